@@ -1,0 +1,15 @@
+import type { Account, Token } from '../contract/accounts.js';
+import { PREVIEW_MARK } from '../contract/names.js';
+
+/** Who is making a request. */
+export interface Caller {
+  account: Account;
+  token: Token;
+}
+
+export const isAdmin = ({ account, token }: Caller) => account.admin && token.project === null;
+
+/** Whether the token's scope covers a project of its account. A project's token covers its previews. */
+export function covers({ token }: Caller, project: string): boolean {
+  return token.project === null || project === token.project || project.startsWith(token.project + PREVIEW_MARK);
+}

@@ -1,0 +1,14 @@
+import { z } from 'zod';
+
+/** Parsers for values that arrive as environment text. */
+export const port = () => z.coerce.number().int().min(0).max(65535);
+export const count = () => z.coerce.number().int().min(1);
+export const seconds = () => z.coerce.number().positive().max(2_000_000);
+export const flag = () => z.stringbool();
+export const list = () =>
+  z.string().transform((text) =>
+    text
+      .split(',')
+      .map((item) => item.trim())
+      .filter(Boolean),
+  );

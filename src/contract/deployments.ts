@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { digestSchema, idSchema, slugSchema } from './names.js';
+import { KINDS, STATUSES } from './statuses.js';
+
+const time = z.string().describe('ISO 8601, by the clock of the database.');
+
+export const deploymentSchema = z.object({
+  id: z.string(),
+  project: z.string(),
+  number: z.number().describe("Counts the project's deployments from 1."),
+  kind: z.enum(KINDS),
+  status: z.enum(STATUSES),
+  slug: z.string().nullable(),
+  url: z.string().nullable(),
+  error: z
+    .object({ code: z.string(), message: z.string(), stage: z.enum(STATUSES).describe('The status it failed in.') })
+    .nullable(),
+  supersededBy: z.string().nullable(),
+  source: z.string().nullable().describe('The digest of its files. Publish it to ship the same files again.'),
+  inputs: z.string().describe('Equal for two deployments with the same files, env and slug.'),
+  rollbackOf: z.string().nullable(),
+  live: z.boolean().describe('Whether visitors see it now.'),
+  restorable: z.boolean().describe('Whether its release is kept, so that a rollback can name it.'),
+  startedBy: z
+    .object({
+      token: z.string().describe("The token's name."),
+      via: z.string().describe('The `Shiponce-Client` header: `cli`, `agent`, `workspace` or `api`.'),
+      address: z.string(),
+    })
+    .nullable(),
+  createdAt: time,
+  buildingAt: time.nullable(),
+  releasingAt: time.nullable(),
+  finishedAt: time.nullable(),
+});
+export type Deployment = z.infer<typeof deploymentSchema>;
+
+export const inlineFilesSchema = z
+  .record(z.string(), z.union([z.string(), z.object({ base64: z.base64() })]))
+  .describe('Path to text, or to `{ base64 }`.');
+export type InlineFiles = z.infer<typeof inlineFilesSchema>;
+
+export const sourceSchema = z.union(
+  [z.strictObject({ files: inlineFilesSchema }), z.strictObject({ digest: digestSchema })],
+  'Send { files: { path: text or { base64 } } }, or { digest } from POST /v1/sources',
+);
+export type Source = z.infer<typeof sourceSchema>;
+
+const ifBusy = z.enum(['reject', 'queue']).default('reject');
+const force = z.boolean().default(false).describe('Deploy even if these inputs are live.');
+
+export const publishBody = z.object({ source: sourceSchema, slug: slugSchema.optional(), ifBusy, force });
+export type PublishBody = z.input<typeof publishBody>;
+
+export const previewBody = z.object({
+  source: sourceSchema,
+  label: z
+    .string()
+    .regex(/^[a-z0-9]([a-z0-9-]{0,18}[a-z0-9])?$/, 'A label is 1 to 20 lowercase letters, digits and dashes')
+    .default('preview')
+    .describe('Publishing to the same label again keeps its URL.'),
+  expiresInSeconds: z.number().positive().max(2_592_000).default(86_400),
+  ifBusy,
+  force,
+});
+export type PreviewBody = z.input<typeof previewBody>;
+
+export const rollbackBody = z.object({ deploymentId: idSchema, ifBusy, force });
+export type RollbackBody = z.input<typeof rollbackBody>;
+
+export const renameBody = z.object({ slug: slugSchema });
+
+/** The 200 and 202 answers of everything that takes the claim. */
+export const acceptedSchema = z.object({
+  deployment: deploymentSchema,
+  behind: z.string().optional().describe('The running deployment that this one waits for.'),
+  alreadyLive: z.literal(true).optional(),
+  envDiffers: z.array(z.string()).optional().describe("A rollback's variables that differ from today's."),
+});
+export type Accepted = z.infer<typeof acceptedSchema>;
+
+export const deploymentAnswer = z.object({ deployment: deploymentSchema });
+export const deploymentPage = z.object({ deployments: z.array(deploymentSchema), nextCursor: z.string().nullable() });
+export type DeploymentPage = z.infer<typeof deploymentPage>;
+
+/**
+ * Server-sent events of a deployment. The SSE event name is `type`, and its data is this object as JSON. Log events
+ * hold whole lines and carry an SSE id. The stream ends after the event with a final status.
+ */
+export type DeploymentEvent = { type: 'status'; deployment: Deployment } | { type: 'log'; text: string };

@@ -1,0 +1,10 @@
+import { z } from 'zod';
+
+export const domainSchema = z.object({
+  name: z.string(),
+  url: z.string(),
+  verified: z.boolean(),
+  proof: z.object({ type: z.literal('TXT'), name: z.string(), value: z.string() }),
+  certificate: z.object({ expiresAt: z.string().nullable(), error: z.string().nullable() }),
+});
+export type Domain = z.infer<typeof domainSchema>;

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { deploymentSchema } from './deployments.js';
+
+export const projectSchema = z.object({
+  name: z.string(),
+  slug: z.string().nullable(),
+  url: z.string().nullable(),
+  state: z
+    .enum(['offline', 'online', 'starting', 'asleep', 'crashed'])
+    .describe('What visitors get, whatever is being published.'),
+  live: deploymentSchema.nullable(),
+  running: deploymentSchema.nullable().describe('The deployment that holds the claim.'),
+  next: deploymentSchema.nullable().describe('The follow-up that waits for the claim.'),
+  latest: deploymentSchema.nullable(),
+  hasVolume: z.boolean(),
+  sleepAfterSeconds: z.number().nullable(),
+  expiresAt: z.string().nullable().describe('Set on previews.'),
+  createdAt: z.string(),
+});
+export type Project = z.infer<typeof projectSchema>;
+
+export const projectAnswer = z.object({ project: projectSchema });
+export const projectPage = z.object({ projects: z.array(projectSchema), nextCursor: z.string().nullable() });
+export type ProjectPage = z.infer<typeof projectPage>;
+
+export const projectPatch = z.strictObject({
+  sleepAfterSeconds: z
+    .number()
+    .min(1)
+    .max(2_592_000)
+    .nullable()
+    .describe('Idle time before the app stops; null: never.'),
+});
+export type ProjectPatch = z.infer<typeof projectPatch>;
+
+export const envPatch = z.record(
+  z.string().regex(/^[A-Za-z_][A-Za-z0-9_]{0,254}$/),
+  z
+    .string()
+    .max(65_536)
+    .refine((value) => !value.includes('\0'), 'A value may not hold a NUL character')
+    .nullable(),
+  {
+    error: (issue) =>
+      issue.code === 'invalid_key' ? 'A name is letters, digits and underscores, not starting with a digit' : undefined,
+  },
+);
+export type EnvPatch = z.infer<typeof envPatch>;
+
+export const envImportBody = z.object({ dotenv: z.string().max(1_000_000).describe('The text of a `.env` file.') });
+
+/** Values never leave the server. */
+export const envAnswer = z.object({
+  names: z.array(z.string()),
+  pending: z.array(z.string()).describe("Names whose value differs from the live app's, until the next publish."),
+});
+export type EnvAnswer = z.infer<typeof envAnswer>;
+
+export const slugAnswer = z.object({
+  slug: z.string(),
+  url: z.string(),
+  available: z.boolean(),
+  suggestion: z.string().optional(),
+});
+export type SlugAnswer = z.infer<typeof slugAnswer>;

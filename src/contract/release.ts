@@ -1,0 +1,42 @@
+/** What a build yields, stored as JSON in `deployments.release`. A rollback reuses it as it is. */
+export type Release = StaticRelease | ServerRelease;
+
+export interface StaticRelease {
+  type: 'static';
+  /** The digest of a manifest among the account's sources. */
+  files: string;
+  /** The folder within it that is the site; '' for all of it. */
+  root: string;
+  /** Whether unknown page paths get `index.html`. Unset: they do unless the site has a `404.html`. */
+  spa?: boolean;
+}
+
+export interface ServerRelease {
+  type: 'server';
+  runtime: RuntimeName;
+  /** The runtime's own name for the built thing: a folder or an image. */
+  artifact: string;
+  /** Unset for an image that has its own command. */
+  start?: Command;
+  releaseCommand?: Command;
+  /** The port that the app listens on inside a container, where settings or `EXPOSE` name one. */
+  port?: number;
+  /** Set: this path must answer 2xx or 3xx. Unset: `/` must answer below 500. */
+  healthPath?: string;
+  /** Where the app finds the project's volume: absolute, or relative to the app's folder. */
+  volume?: string;
+  replicas?: number;
+}
+
+export interface Command {
+  argv: string[];
+  /** Relative to the source's root. */
+  cwd: string;
+  /** Defaults, beneath the project's own env. */
+  env?: Record<string, string>;
+}
+
+export type RuntimeName = 'process' | 'docker' | 'swarm';
+
+/** Who supplied the code: an admin token, a narrower token of the admin's account, or another account. */
+export type Trust = 'admin-token' | 'admin-account' | 'tenant';

@@ -1,0 +1,94 @@
+import type { Generated, Selectable } from 'kysely';
+import type { Trust } from '../../contract/release.js';
+import type { Kind, Status } from '../../contract/statuses.js';
+
+/** The row is the lock: see `publishing/`. */
+interface Projects {
+  id: string;
+  account_id: string;
+  name: string;
+  /** The slug that is served, or will be at the first release. */
+  slug: string | null;
+  claim_id: string | null;
+  next_id: string | null;
+  live_id: string | null;
+  owner: string | null;
+  heartbeat_at: number | null;
+  fence: Generated<number>;
+  last_number: Generated<number>;
+  /** Sealed JSON. */
+  env: string | null;
+  has_volume: Generated<number>;
+  sleep_after_seconds: number | null;
+  /** Set on previews. */
+  expires_at: number | null;
+  /** A deleted project has given up its name and slug, and stays a while so that its last deployment can be read. */
+  deleted_at: number | null;
+  created_at: number;
+}
+
+interface Deployments {
+  id: string;
+  project_id: string;
+  number: number;
+  kind: Kind;
+  status: Status;
+  /** The keyed digest of source, env and slug. */
+  inputs: string;
+  source: string | null;
+  slug: string | null;
+  /** Sealed JSON. */
+  env: string | null;
+  trust: Trust;
+  /** JSON. Null before the build, for kinds that take the app offline, and after retention. */
+  release: string | null;
+  rollback_of: string | null;
+  superseded_by: string | null;
+  /** JSON: code, message, stage. */
+  error: string | null;
+  /** JSON: token, via, address. */
+  started_by: string | null;
+  tries: Generated<number>;
+  created_at: number;
+  building_at: number | null;
+  releasing_at: number | null;
+  promoted_at: number | null;
+  finished_at: number | null;
+}
+
+interface Slugs {
+  slug: string;
+  account_id: string;
+  /** Null once freed. The slug is then held for its account from `freed_at` on. */
+  project_id: string | null;
+  freed_at: number | null;
+}
+
+interface IdempotencyKeys {
+  project_id: string;
+  key: string;
+  request: string;
+  deployment_id: string;
+  /** JSON: the first answer, less its deployment. */
+  outcome: string;
+  created_at: number;
+}
+
+interface LogChunks {
+  deployment_id: string;
+  /** Where the chunk ends, in characters from the start of the unbounded log. */
+  position: number;
+  text: string;
+}
+
+export interface PublishingTables {
+  meta: { key: string; value: string };
+  projects: Projects;
+  deployments: Deployments;
+  slugs: Slugs;
+  idempotency_keys: IdempotencyKeys;
+  log_chunks: LogChunks;
+}
+
+export type ProjectRow = Selectable<Projects>;
+export type DeploymentRow = Selectable<Deployments>;

@@ -1,0 +1,53 @@
+import type { Generated, Selectable } from 'kysely';
+
+/** The running copy of a server release. Gateways route to the row of a project's `live_id`. */
+interface Instances {
+  deployment_id: string;
+  project_id: string;
+  /** The runtime's name for it, new at each start. Null while nothing should run. */
+  name: string | null;
+  /** `Runtime.scope` of the place where it runs. */
+  scope: string;
+  /**
+   * Gateways proxy to `ready` and hold requests in every other state. `down` is started again at `due_at`. A gateway
+   * wakes `asleep` by making it `down` and due now. `paused` has made way for a new release that needs its volume.
+   */
+  state: 'starting' | 'ready' | 'down' | 'asleep' | 'paused';
+  /** JSON array of `host:port`. */
+  addresses: Generated<string>;
+  /** Crashes and failed starts in a row. */
+  failures: Generated<number>;
+  /** The orchestrator that is restarting it. */
+  keeper: string | null;
+  due_at: number | null;
+  ready_at: number | null;
+  /** Kept fresh by gateways for projects that may sleep, while requests come or stay open. */
+  last_request_at: number | null;
+  /** The masked end of the output of the instance before. */
+  last_output: string | null;
+}
+
+/** The `route_clock` value of each project's last change. It outlives the project, so that gateways see deletions. */
+interface RouteChanges {
+  project_id: string;
+  version: number;
+}
+
+/** One row for each gateway, written at least every `GATEWAY_BEAT_MS` and removed at a clean stop. */
+interface Gateways {
+  id: string;
+  /** Every change up to this one is in effect for new requests. */
+  version: number;
+  /** JSON array: names of instances that are no longer routed to and still have requests or streams open. */
+  draining: string;
+  seen_at: number;
+}
+
+export interface RoutingTables {
+  instances: Instances;
+  route_clock: { id: number; version: number };
+  route_changes: RouteChanges;
+  gateways: Gateways;
+}
+
+export type InstanceRow = Selectable<Instances>;

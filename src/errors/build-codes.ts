@@ -1,0 +1,11 @@
+export const buildCodes = {
+  nothing_to_publish: { status: 422, meaning: 'The source has no `index.html`, `package.json` or `Dockerfile`.' },
+  invalid_settings: { status: 422, meaning: '`shiponce.json` or `package.json` is not valid. The message says where.' },
+  build_failed: { status: 422, meaning: 'A build step failed. The message ends with its last output.' },
+  build_timed_out: { status: 422, meaning: "The build ran past the account's build time limit." },
+  release_command_failed: { status: 422, meaning: 'The release command failed, so the new version was not started.' },
+  start_failed: { status: 422, meaning: 'The app exited before it answered. The message ends with its last output.' },
+  health_check_failed: { status: 422, meaning: 'The app ran but did not answer HTTP where it was expected.' },
+  docker_required: { status: 422, meaning: 'A Dockerfile needs a Docker engine, and the server has none.' },
+  isolation_unavailable: { status: 403, meaning: "The runtime cannot isolate this token's code, so it was not run." },
+};

@@ -1,0 +1,3 @@
+export const engineCodes = {
+  runtime_unavailable: { status: 503, meaning: 'The Docker engine or the registry does not answer.' },
+};

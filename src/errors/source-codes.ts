@@ -1,0 +1,5 @@
+export const sourceCodes = {
+  source_not_found: { status: 404, meaning: 'The account has no source with this digest. Upload the files again.' },
+  invalid_source: { status: 422, meaning: 'A path, link or archive cannot be published. The detail names it.' },
+  source_too_large: { status: 413, meaning: 'The upload is past a limit on size, file count or depth.' },
+};

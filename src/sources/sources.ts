@@ -1,0 +1,25 @@
+import type { InlineFiles } from '../contract/deployments.js';
+import type { Manifest } from './manifest.js';
+
+/** What the gateway needs. It reads the blob store alone, so it works while the database is away. */
+export interface SourceReader {
+  /** Cached. Throws `source_not_found`. */
+  manifest(accountId: string, digest: string): Promise<Manifest>;
+  /** A local file with the blob's bytes, fetched into the bounded cache if the store is remote. Never write to it. */
+  localPath(accountId: string, hash: string): Promise<string>;
+}
+
+/** Content-addressed files. Each account has its own, so none can learn what another stored. */
+export interface Sources extends SourceReader {
+  /** Each `add` returns the digest of the manifest: the same files give the same digest, however they arrive. */
+  addFiles(accountId: string, files: InlineFiles): Promise<string>;
+  /** Stores a build's output. Links that leave it, dangle or loop throw `invalid_source`. */
+  addDirectory(accountId: string, directory: string): Promise<string>;
+  /** Throws `source_not_found` unless the account has it whole, and keeps `collect` off it for the grace period. */
+  keep(accountId: string, digest: string): Promise<void>;
+  /** Writes the files into a folder as copies, with links and run bits. */
+  checkout(accountId: string, digest: string, directory: string): Promise<void>;
+  /** Removes the account's manifests that are neither in use nor recent, and the blobs that only they held. */
+  collect(accountId: string, inUse: () => Promise<Set<string>>): Promise<void>;
+  storedBytes(accountId: string): Promise<number>;
+}
