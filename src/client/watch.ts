@@ -1,0 +1,55 @@
+import { createParser } from 'eventsource-parser';
+import type { Deployment, DeploymentEvent } from '../contract/deployments.js';
+import { isFinal } from '../contract/statuses.js';
+import { Dropped, unexpected } from './exchange.js';
+import type { Http } from './http.js';
+import { backoff, pause } from './patience.js';
+
+/** `reconnecting` lasts until the next `status`, which the server sends on every connection. */
+export type StreamEvent = DeploymentEvent | { type: 'reconnecting' };
+
+export interface WatchOptions {
+  signal?: AbortSignal;
+  onEvent?(event: StreamEvent): void;
+}
+
+const MOST_EMPTY_STREAMS = 20;
+
+/** Reports one deployment's statuses and each log line once, through lost connections, and gives it when final. */
+export async function watch(http: Http, id: string, { signal, onEvent }: WatchOptions = {}): Promise<Deployment> {
+  let lastId: string | undefined;
+  let connected = true;
+  const lost = () => {
+    if (connected) onEvent?.({ type: 'reconnecting' });
+    connected = false;
+  };
+
+  for (let empty = 0; empty < MOST_EMPTY_STREAMS; empty++) {
+    const events: DeploymentEvent[] = [];
+    const parser = createParser({
+      onEvent(message) {
+        if (message.event !== 'status' && message.event !== 'log') return;
+        events.push(JSON.parse(message.data));
+        lastId = message.id ?? lastId;
+      },
+    });
+    const headers = { accept: 'text/event-stream', ...(lastId && { 'last-event-id': lastId }) };
+    try {
+      const path = `/v1/deployments/${encodeURIComponent(id)}/events`;
+      for await (const text of http.stream(path, { headers, signal, onRetry: lost })) {
+        parser.feed(text);
+        for (const event of events.splice(0)) {
+          connected = true;
+          empty = 0;
+          onEvent?.(event);
+          if (event.type === 'status' && isFinal(event.deployment.status)) return event.deployment;
+        }
+      }
+    } catch (error) {
+      if (!(error instanceof Dropped)) throw error;
+    }
+    lost();
+    await pause(backoff(empty), signal);
+  }
+  throw unexpected(http.url, 200, 'with an event stream that never held an event');
+}
