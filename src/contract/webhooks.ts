@@ -1,10 +1,32 @@
 import { z } from 'zod';
+import type { Deployment } from './deployments.js';
+import { projectNameSchema } from './names.js';
+import type { FinalStatus } from './statuses.js';
 
 export const webhookSchema = z.object({
   id: z.string(),
   url: z.string(),
   project: z.string().nullable(),
-  lastError: z.string().nullable(),
+  lastError: z.string().nullable().describe('Why the last delivery failed; null once one succeeds.'),
   createdAt: z.string(),
 });
 export type Webhook = z.infer<typeof webhookSchema>;
+
+export const webhookBody = z.object({
+  url: z.url({ protocol: /^https?$/, error: 'A webhook needs an http:// or https:// URL' }).max(2000),
+  project: projectNameSchema.optional().describe('Report this project alone. Default: every project of the account.'),
+});
+export type WebhookBody = z.input<typeof webhookBody>;
+
+export const newWebhookAnswer = z.object({
+  webhook: webhookSchema,
+  secret: z.string().describe('Verifies the signatures. It is shown only now.'),
+});
+export const webhookList = z.object({ webhooks: z.array(webhookSchema) });
+
+/** The body that a webhook receives. */
+export interface WebhookEvent {
+  type: `deployment.${FinalStatus}`;
+  timestamp: string;
+  data: { deployment: Deployment };
+}
