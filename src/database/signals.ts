@@ -1,6 +1,8 @@
 export type Topic =
   /** A claim waits for a worker. */
   | 'work'
+  /** The deployment with this id may have lost its claim. */
+  | 'claim'
   /** The status or log of the deployment with this id changed. */
   | 'deployment'
   /** `route_changes` has news. */

@@ -5,7 +5,6 @@ export const publishingCodes = {
   slug_taken: { status: 409, meaning: 'Another project has this slug. Use `suggestion` or choose another.' },
   slug_reserved: { status: 422, meaning: 'The server keeps this slug for itself. Use `suggestion` or choose another.' },
   idempotency_key_reused: { status: 422, meaning: 'This key was sent before with another body. Send a new key.' },
-  not_cancellable: { status: 409, meaning: 'The deployment is already live. Roll back instead.' },
   not_live: { status: 409, meaning: 'The project has no live app. Publish it first.' },
   release_unavailable: { status: 409, meaning: 'The target never went live, or retention removed its release.' },
   volume_not_confirmed: { status: 409, meaning: 'Deleting the project erases its volume. Repeat with `deleteVolume`.' },

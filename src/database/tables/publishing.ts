@@ -59,7 +59,7 @@ interface Deployments {
 interface Slugs {
   slug: string;
   account_id: string;
-  /** Null once freed. The slug is then held for its account from `freed_at` on. */
+  /** Null once freed. A slug that was served is held for its account for a while after `freed_at`. */
   project_id: string | null;
   freed_at: number | null;
 }
@@ -69,8 +69,7 @@ interface IdempotencyKeys {
   key: string;
   request: string;
   deployment_id: string;
-  /** JSON: the first answer, less its deployment. */
-  outcome: string;
+  outcome: 'accepted' | 'alreadyLive' | 'busy';
   created_at: number;
 }
 

@@ -1,0 +1,57 @@
+import { isFinal } from '../contract/statuses.js';
+import type { Queries } from '../database/database.js';
+import type { ProjectRow } from '../database/tables/publishing.js';
+import { ShiponceError } from '../errors/error.js';
+import type { Outcome } from './outcome.js';
+import type { Publishing } from './publishing.js';
+import { readDeployment } from './views.js';
+
+/** A client's key for one user action, with a digest of what it asked for. */
+export interface Keyed {
+  key: string;
+  request: string;
+}
+
+/** The answer to a retry: the deployment that the first try got, described as it is now. */
+export async function recall(
+  { urlOf }: Publishing,
+  tx: Queries,
+  project: ProjectRow,
+  { key, request }: Keyed,
+): Promise<Outcome | undefined> {
+  const first = await tx.db
+    .selectFrom('idempotency_keys')
+    .selectAll()
+    .where('project_id', '=', project.id)
+    .where('key', '=', key)
+    .executeTakeFirst();
+  if (!first) return undefined;
+  if (first.request !== request) {
+    throw new ShiponceError(
+      'idempotency_key_reused',
+      'This Idempotency-Key was sent before with another request. Send a new key for each new action.',
+    );
+  }
+  const deployment = await readDeployment(tx, first.deployment_id, urlOf);
+  if (first.outcome === 'busy' && !isFinal(deployment.status))
+    return { outcome: 'busy', deploymentId: deployment.id, sameInputs: true };
+  if (first.outcome === 'alreadyLive' && deployment.live) return { outcome: 'alreadyLive', deployment };
+  if (project.claim_id && project.next_id === deployment.id)
+    return { outcome: 'accepted', deployment, behind: project.claim_id };
+  return { outcome: 'accepted', deployment };
+}
+
+/** Records every answer that names a deployment of these inputs, so that a late retry cannot replace newer files. */
+export async function remember(tx: Queries, project: ProjectRow, keyed: Keyed, answer: Outcome): Promise<void> {
+  if (answer.outcome === 'busy' && !answer.sameInputs) return;
+  await tx.db
+    .insertInto('idempotency_keys')
+    .values({
+      ...keyed,
+      project_id: project.id,
+      deployment_id: answer.outcome === 'busy' ? answer.deploymentId : answer.deployment.id,
+      outcome: answer.outcome,
+      created_at: tx.now,
+    })
+    .execute();
+}

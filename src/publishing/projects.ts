@@ -1,0 +1,94 @@
+import type { Queries } from '../database/database.js';
+import { newId } from '../database/ids.js';
+import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
+import { ShiponceError } from '../errors/error.js';
+
+export interface ProjectRef {
+  accountId: string;
+  project: string;
+}
+
+// An update that changes nothing takes the row's lock on both databases, and returns the row as it is after any wait.
+const locking = (tx: Queries) =>
+  tx.db
+    .updateTable('projects')
+    .set((eb) => ({ fence: eb.ref('fence') }))
+    .returningAll();
+
+/** Every step that touches a project's other rows begins here, so such steps take turns. */
+export function lockProject(tx: Queries, id: string): Promise<ProjectRow | undefined> {
+  return locking(tx).where('id', '=', id).executeTakeFirst();
+}
+
+function lockByName(tx: Queries, { accountId, project }: ProjectRef) {
+  return locking(tx).where('account_id', '=', accountId).where('name', '=', project).executeTakeFirst();
+}
+
+export async function lockExisting(tx: Queries, ref: ProjectRef): Promise<ProjectRow> {
+  return (await lockByName(tx, ref)) ?? noSuchProject(ref);
+}
+
+export async function lockOrCreate(tx: Queries, ref: ProjectRef, limit?: number | null): Promise<ProjectRow> {
+  for (;;) {
+    const existing = await lockByName(tx, ref);
+    if (existing) return existing;
+    // Simultaneous first publishes race here. The losers wait for the winner's commit, and then find its row.
+    const created = await tx.db
+      .insertInto('projects')
+      .values({ id: newId('p'), account_id: ref.accountId, name: ref.project, created_at: tx.now })
+      .onConflict((conflict) => conflict.doNothing())
+      .returningAll()
+      .executeTakeFirst();
+    if (!created) continue;
+    if (limit) await checkProjectLimit(tx, ref.accountId, limit);
+    return created;
+  }
+}
+
+async function checkProjectLimit(tx: Queries, accountId: string, limit: number): Promise<void> {
+  await tx.db
+    .updateTable('accounts')
+    .set((eb) => ({ last_build_at: eb.ref('last_build_at') }))
+    .where('id', '=', accountId)
+    .execute();
+  const { count } = await tx.db
+    .selectFrom('projects')
+    .select((eb) => eb.fn.countAll<number>().as('count'))
+    .where('account_id', '=', accountId)
+    .where('deleted_at', 'is', null)
+    .executeTakeFirstOrThrow();
+  if (count > limit) {
+    throw new ShiponceError(
+      'limit_reached',
+      `This account may have ${limit} projects, previews included. Delete one, or ask the operator for a higher limit.`,
+    );
+  }
+}
+
+export async function findProject({ db }: Queries, ref: ProjectRef): Promise<ProjectRow> {
+  const row = await db
+    .selectFrom('projects')
+    .selectAll()
+    .where('account_id', '=', ref.accountId)
+    .where('name', '=', ref.project)
+    .executeTakeFirst();
+  return row ?? noSuchProject(ref);
+}
+
+function noSuchProject({ project }: ProjectRef): never {
+  throw new ShiponceError('not_found', `There is no project "${project}". Check the name, or publish to create it.`);
+}
+
+/** The deployments that a project's row points to. */
+export interface Held {
+  running?: DeploymentRow;
+  next?: DeploymentRow;
+  live?: DeploymentRow;
+}
+
+export async function readHeld({ db }: Queries, { claim_id, next_id, live_id }: ProjectRow): Promise<Held> {
+  const ids = [claim_id, next_id, live_id].filter((id) => id !== null);
+  const rows = ids.length === 0 ? [] : await db.selectFrom('deployments').selectAll().where('id', 'in', ids).execute();
+  const byId = (id: string | null) => rows.find((row) => row.id === id);
+  return { running: byId(claim_id), next: byId(next_id), live: byId(live_id) };
+}
