@@ -1,0 +1,14 @@
+import type { Metrics, MetricsDeps } from '../../operations/metrics/metrics.js';
+import type { App } from '../app.js';
+
+export function metricsRoutes(app: App, deps: MetricsDeps): void {
+  // A server that nobody scrapes does not load the library.
+  let loading: Promise<Metrics> | undefined;
+
+  app.get('/metrics', { config: { access: 'admin' }, schema: { summary: 'Prometheus metrics' } }, async (_, reply) => {
+    loading ??= import('../../operations/metrics/metrics.js').then(({ createMetrics }) => createMetrics(deps));
+    const metrics = await loading;
+    const text = await metrics.scrape();
+    return reply.type(metrics.contentType).send(text);
+  });
+}
