@@ -1,14 +1,20 @@
 import { z } from 'zod';
 import { projectNameSchema } from './names.js';
 
-const limit = z.number().positive().nullable();
+const limit = z.int().positive().nullable();
+
+const label = z
+  .string()
+  .min(1)
+  .max(100)
+  .regex(/^[^\p{Cc}\p{Cs}]*$/u, 'A name may not hold control characters');
 
 /** null is no limit. */
 export const limitsSchema = z.object({
   projects: limit,
   storageBytes: limit,
   requestsPerMinute: limit,
-  buildSeconds: limit,
+  buildSeconds: z.number().positive().max(2_000_000).nullable(),
   parallelBuilds: limit,
 });
 export type Limits = z.infer<typeof limitsSchema>;
@@ -24,10 +30,15 @@ export const accountSchema = z.object({
 });
 export type Account = z.infer<typeof accountSchema>;
 
-export const accountBody = z.object({
-  name: z.string().min(1).max(100),
-  email: z.email().optional(),
-  limits: limitsSchema.partial().optional(),
+export const accountAnswer = z.object({ account: accountSchema });
+export const newAccountAnswer = accountAnswer.extend({ token: z.string().describe('Shown only this once.') });
+export const accountPage = z.object({ accounts: z.array(accountSchema), nextCursor: z.string().nullable() });
+export type AccountPage = z.infer<typeof accountPage>;
+
+export const accountBody = z.strictObject({
+  name: label,
+  email: z.email().max(254).nullable().optional().describe('Receives failure emails.'),
+  limits: limitsSchema.partial().strict().optional().describe("Those left out stay; at first they are the server's."),
 });
 export type AccountBody = z.input<typeof accountBody>;
 
@@ -43,16 +54,29 @@ export const tokenSchema = z.object({
 });
 export type Token = z.infer<typeof tokenSchema>;
 
-export const tokenBody = z.object({
-  name: z.string().min(1).max(100),
-  project: projectNameSchema.optional(),
-  expiresInSeconds: z.number().positive().optional(),
+export const tokenList = z.object({ tokens: z.array(tokenSchema) });
+export const newTokenAnswer = z.object({ token: tokenSchema, secret: z.string().describe('Shown only this once.') });
+export type NewToken = z.infer<typeof newTokenAnswer>;
+
+// Strict, since a misspelt `project` would otherwise give a token for the whole account.
+export const tokenBody = z.strictObject({
+  name: label,
+  project: projectNameSchema.optional().describe('Limits the token to this project and its previews.'),
+  expiresInSeconds: z
+    .number()
+    .positive()
+    .max(3_153_600_000)
+    .optional()
+    .describe('Without it, the token expires when the one that makes it does.'),
 });
 export type TokenBody = z.input<typeof tokenBody>;
 
 export const whoamiSchema = z.object({
   account: accountSchema,
   token: tokenSchema,
-  usage: z.object({ projects: z.number(), storageBytes: z.number() }),
+  usage: z
+    .object({ projects: z.number(), storageBytes: z.number() })
+    .nullable()
+    .describe("Null for a project's token."),
 });
 export type Whoami = z.infer<typeof whoamiSchema>;

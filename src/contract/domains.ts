@@ -8,3 +8,7 @@ export const domainSchema = z.object({
   certificate: z.object({ expiresAt: z.string().nullable(), error: z.string().nullable() }),
 });
 export type Domain = z.infer<typeof domainSchema>;
+
+export const domainBody = z.object({ name: z.string().max(1000).describe('A host name, in any script or case.') });
+export const domainAnswer = z.object({ domain: domainSchema });
+export const domainList = z.object({ domains: z.array(domainSchema) });

@@ -9,14 +9,31 @@ interface Accounts {
   suspended_at: number | null;
   /** Build slots go round the accounts by this. */
   last_build_at: Generated<number>;
+  /** The request allowance that accrued up to this time has been handed out. */
+  requests_spent_until: Generated<number>;
+  created_at: number;
+}
+
+/** Revoking a token deletes its row. The admin token has none. */
+interface Tokens {
+  id: string;
+  account_id: string;
+  /** SHA-256 of the secret. */
+  hash: string;
+  name: string;
+  /** The name of the one project that it covers, which need not exist yet. */
+  project: string | null;
+  expires_at: number | null;
   created_at: number;
 }
 
 export interface AccountTables {
   accounts: Accounts;
+  tokens: Tokens;
 }
 
 export type AccountRow = Selectable<Accounts>;
+export type TokenRow = Selectable<Tokens>;
 
 /** The account that the first migration makes. */
 export const ADMIN_ACCOUNT = 'admin';
