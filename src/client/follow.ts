@@ -3,7 +3,7 @@ import { type ActionOptions, type Answer, newKey } from './actions.js';
 import { hasCode } from './api-error.js';
 import type { Http } from './http.js';
 import { readDeployment } from './resources.js';
-import { type StreamEvent, watch } from './watch.js';
+import { type StreamEvent, type WatchOptions, watch } from './watch.js';
 
 /** What happens on the way to a result. `status` and `log` are always of the deployment with the caller's inputs. */
 export type Progress =
@@ -13,7 +13,7 @@ export type Progress =
   /** Another deployment with the same inputs took over. Its status and log come next. */
   | { type: 'replaced'; deployment: Deployment };
 
-export interface FollowOptions {
+export interface FollowOptions extends Pick<WatchOptions, 'poll'> {
   /** Aborting ends the following, never the build. */
   signal?: AbortSignal;
   onEvent?(event: Progress): void;
@@ -63,7 +63,7 @@ export async function carryOut(
       return { ...(await follow(http, deployment.id, options)), envDiffers };
     }
     if (answer.sameInputs) return { ...(await follow(http, answer.deploymentId, options)), joined: true };
-    await watch(http, answer.deploymentId, { signal: options.signal }).catch(unlessGone);
+    await watch(http, answer.deploymentId, { ...options, onEvent: undefined }).catch(unlessGone);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Deployment, DeploymentPage } from '../contract/deployments.js';
 import type { EnvAnswer, EnvPatch, Project, ProjectPage, ProjectPatch, SlugAnswer } from '../contract/projects.js';
 import { projectPath } from './actions.js';
-import type { Http } from './http.js';
+import type { Http, RequestOptions } from './http.js';
 
 export interface Abortable {
   signal?: AbortSignal;
@@ -13,10 +13,14 @@ export interface PageOptions extends Abortable {
   cursor?: string;
 }
 
-const deploymentPath = (id: string) => `/v1/deployments/${encodeURIComponent(id)}`;
+export const deploymentPath = (id: string) => `/v1/deployments/${encodeURIComponent(id)}`;
 
-export async function readDeployment(http: Http, id: string, { wait, signal }: Abortable & { wait?: number } = {}) {
-  const options = { query: { wait }, waitSeconds: wait, signal };
+export async function readDeployment(
+  http: Http,
+  id: string,
+  { wait, signal, onRetry }: Pick<RequestOptions, 'signal' | 'onRetry'> & { wait?: number } = {},
+) {
+  const options = { query: { wait }, waitSeconds: wait, signal, onRetry };
   return (await http.json<{ deployment: Deployment }>('GET', deploymentPath(id), options)).deployment;
 }
 

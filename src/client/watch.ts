@@ -4,6 +4,7 @@ import { isFinal } from '../contract/statuses.js';
 import { Dropped, unexpected } from './exchange.js';
 import type { Http } from './http.js';
 import { backoff, pause } from './patience.js';
+import { deploymentPath, readDeployment } from './resources.js';
 
 /** `reconnecting` lasts until the next `status`, which the server sends on every connection. */
 export type StreamEvent = DeploymentEvent | { type: 'reconnecting' };
@@ -11,12 +12,34 @@ export type StreamEvent = DeploymentEvent | { type: 'reconnecting' };
 export interface WatchOptions {
   signal?: AbortSignal;
   onEvent?(event: StreamEvent): void;
+  /**
+   * Ask for the status instead of streaming it, and get no log. `true` asks every second and holds no connection,
+   * of which browsers allow six per host. `'long'` lets the server hold each request until the status is final.
+   */
+  poll?: boolean | 'long';
 }
 
 const MOST_EMPTY_STREAMS = 20;
+const LONG_POLL_SECONDS = 5;
 
 /** Reports one deployment's statuses and each log line once, through lost connections, and gives it when final. */
-export async function watch(http: Http, id: string, { signal, onEvent }: WatchOptions = {}): Promise<Deployment> {
+export function watch(http: Http, id: string, options: WatchOptions = {}): Promise<Deployment> {
+  return options.poll ? polled(http, id, options) : streamed(http, id, options);
+}
+
+async function polled(http: Http, id: string, { signal, onEvent, poll }: WatchOptions): Promise<Deployment> {
+  const onRetry = () => onEvent?.({ type: 'reconnecting' });
+  for (let wait: number | undefined; ; wait = poll === 'long' ? LONG_POLL_SECONDS : undefined) {
+    const deployment = await readDeployment(http, id, { wait, signal, onRetry });
+    onEvent?.({ type: 'status', deployment });
+    if (isFinal(deployment.status)) return deployment;
+    if (poll !== 'long') await pause(1000, signal);
+    // A server that is stopping answers at once.
+    else if (wait) await pause(100, signal);
+  }
+}
+
+async function streamed(http: Http, id: string, { signal, onEvent }: WatchOptions): Promise<Deployment> {
   let lastId: string | undefined;
   let connected = true;
   const lost = () => {
@@ -35,7 +58,7 @@ export async function watch(http: Http, id: string, { signal, onEvent }: WatchOp
     });
     const headers = { accept: 'text/event-stream', ...(lastId && { 'last-event-id': lastId }) };
     try {
-      const path = `/v1/deployments/${encodeURIComponent(id)}/events`;
+      const path = `${deploymentPath(id)}/events`;
       for await (const text of http.stream(path, { headers, signal, onRetry: lost })) {
         parser.feed(text);
         for (const event of events.splice(0)) {

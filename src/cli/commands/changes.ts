@@ -1,0 +1,77 @@
+import type { Command } from 'commander';
+import { action, type ProjectOption, projectAction, projectOr, withProject } from '../action.js';
+import { attend, conclude, liveAt } from '../attend.js';
+import { confirm } from '../confirm.js';
+import { findDeployment } from '../find-deployment.js';
+import { warn } from '../output.js';
+
+export function changeCommands(program: Command): void {
+  const cancel = withProject(program.command('cancel'))
+    .description('end a deployment that is not live yet')
+    .argument('[deployment]', 'its id or number (default: the running one)');
+  action<ProjectOption>(cancel, async ({ client, args: [reference], options }) => {
+    const target = reference
+      ? await findDeployment(client, reference, options.project)
+      : (await client.projects.get(await projectOr(client, options.project))).running;
+    if (!target) return { json: { deployment: null }, text: 'Nothing is publishing, so nothing was cancelled.' };
+    const deployment = await client.deployments.cancel(target.id);
+    if (deployment.status !== 'cancelled') {
+      return {
+        json: { deployment },
+        text: `Deployment #${deployment.number} had already ended: ${deployment.status}.`,
+      };
+    }
+    const { running } = await client.projects.get(deployment.project);
+    const rest = running ? ` Deployment #${running.number} is running now.` : '';
+    return { json: { deployment }, text: `Cancelled deployment #${deployment.number}.${rest}` };
+  });
+
+  const rollback = withProject(program.command('rollback'))
+    .description("bring back an earlier deployment's files and env, with no rebuild")
+    .argument('[deployment]', 'its id or number (default: the version before the live one)');
+  action<ProjectOption>(rollback, async ({ client, args: [reference], options }) => {
+    const target = reference
+      ? await findDeployment(client, reference, options.project)
+      : await client.rollbackTarget(await projectOr(client, options.project));
+    warn(`Rolling "${target.project}" back to deployment #${target.number} (${target.id})`);
+    const result = await attend((run) => client.rollback(target.project, { deploymentId: target.id }, run));
+    const env = result.envDiffers?.length
+      ? `\nIt runs with its own env. These differ from today's, which the next publish uses: ${result.envDiffers.join(', ')}`
+      : '';
+    return conclude(client, result, liveAt(result) + env);
+  });
+
+  const rename = program.command('rename').description("change a project's link name").argument('<slug>');
+  projectAction(rename, async ({ client, project, args: [slug = ''] }) => {
+    const result = await attend((run) => client.rename(project, { slug }, run));
+    return conclude(client, result, liveAt(result));
+  });
+
+  const unpublish = program
+    .command('unpublish')
+    .description('take the app offline, keeping its history, env and volume')
+    .argument('[project]');
+  projectAction(unpublish, async ({ client, project }) => {
+    const result = await attend((run) => client.unpublish(project, run));
+    return conclude(client, result, `"${project}" is offline. Publish or roll back to bring it back.`);
+  });
+
+  const remove = program
+    .command('delete')
+    .description('delete a project with its history and env')
+    .argument('[project]')
+    .option('-y, --yes', 'do not ask about the project')
+    .option('--delete-volume', "also erase the volume's data, without asking");
+  projectAction<{ yes?: boolean; deleteVolume?: boolean }>(remove, async ({ client, project, options }) => {
+    const { hasVolume, url } = await client.projects.get(project);
+    if (!options.yes) await confirm(`Delete "${project}"${url ? ` (${url})` : ''} with its history and env?`, '--yes');
+    if (hasVolume && !options.deleteVolume) {
+      await confirm(`"${project}" has a volume. Erase its data for good?`, '--delete-volume');
+    }
+    const result = await attend((run) =>
+      client.delete(project, { deleteVolume: options.deleteVolume || hasVolume }, run),
+    );
+    if (result.shipped) (await import('../folder-project.js')).forgetProject(client, project);
+    return conclude(client, result, `Deleted "${project}".`);
+  });
+}

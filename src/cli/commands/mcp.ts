@@ -1,0 +1,13 @@
+import type { Command } from 'commander';
+import { connect, findLogin } from '../connection.js';
+
+export function mcpCommand(program: Command): void {
+  program
+    .command('mcp')
+    .description("serve an agent's tools over standard input and output")
+    .action(async () => {
+      const { serveOverStdio } = await import('../../mcp/stdio.js');
+      // Looked up for each call, as agents often start before the server does.
+      serveOverStdio(async () => connect(findLogin(process.env), 'agent'));
+    });
+}

@@ -1,0 +1,52 @@
+import type { Command } from 'commander';
+import { action, allPages, projectAction, withProject } from '../action.js';
+import { attend, conclude, liveAt } from '../attend.js';
+import { CliError } from '../cli-error.js';
+import { moment, table, typed } from '../output.js';
+import type { PublishOptions } from '../publish-folder.js';
+import { duration } from '../values.js';
+
+export function publishCommands(program: Command): void {
+  const publish = withProject(program.command('publish'))
+    .description('publish a folder and follow it until it is live')
+    .argument('[dir]', 'the folder (default: the current one)')
+    .option('--slug <slug>', 'the link name, as in <slug>.<domain>')
+    .option('--force', 'build even if these files are live');
+  action<PublishOptions>(publish, async ({ client, args: [dir = '.'], options }) => {
+    const { publishFolder } = await import('../publish-folder.js');
+    const result = await publishFolder(client, dir, options);
+    return conclude(client, result, liveAt(result));
+  });
+
+  const preview = withProject(program.command('preview'))
+    .description("publish a folder to an expiring URL, without the live app's env or volume")
+    .argument('[dir]', 'the folder (default: the current one)')
+    .option('--label <label>', 'names the preview; the same label keeps its URL', 'preview')
+    .option('--expires <duration>', 'how long it lasts (default: 1d)', duration)
+    .option('--force', 'build even if these files are live');
+  action<PublishOptions>(preview, async ({ client, args: [dir = '.'], options }) => {
+    const { publishFolder } = await import('../publish-folder.js');
+    const result = await publishFolder(client, dir, options);
+    const project = result.deployment.project.slice(0, -`~${options.label}`.length);
+    const ship = `To publish these files for real: shiponce ship ${options.label} --project ${typed(project)}`;
+    return conclude(client, result, `${liveAt(result)}\n${ship}`);
+  });
+
+  const previews = program.command('previews').description("list a project's previews").argument('[project]');
+  projectAction(previews, async ({ client, project }) => {
+    const all = (await allPages((page) => client.projects.previews(project, page))).flatMap((page) => page.projects);
+    const rows = all.map(({ name, state, url, expiresAt }) => [name.split('~').at(-1), state, url, moment(expiresAt)]);
+    return { json: { previews: all }, text: table(['LABEL', 'STATE', 'URL', 'EXPIRES'], rows, 'No previews.') };
+  });
+
+  const ship = program
+    .command('ship')
+    .description('publish the files that a preview is serving')
+    .argument('[label]', "the preview's label (default: preview)");
+  projectAction(ship, async ({ client, project, args: [label = 'preview'] }) => {
+    const digest = (await client.projects.get(`${project}~${label}`)).live?.source;
+    if (!digest) throw new CliError('not_found', `The preview "${label}" is not live. Run \`shiponce preview\` first.`);
+    const result = await attend((run) => client.publish(project, { source: { digest } }, run));
+    return conclude(client, result, liveAt(result));
+  });
+}

@@ -1,0 +1,44 @@
+import type { Client } from '../client/client.js';
+import { dataDirOf } from '../config/data-dir.js';
+import { type LocalLogin, localLoginPath } from '../config/local-login.js';
+import { CliError } from './cli-error.js';
+import { nodeTransport } from './node-transport.js';
+import { readSaved, savedPath } from './saved.js';
+
+export const loginPath = () => savedPath('login.json');
+
+/**
+ * The server and token to use: the environment's, else those of `shiponce login`, else the local server's. A saved
+ * token goes only to the address that it was saved with.
+ */
+export function findLogin(env: NodeJS.ProcessEnv): LocalLogin {
+  const [url, token] = [env.SHIPONCE_URL?.trim(), env.SHIPONCE_TOKEN?.trim()];
+  if (url && token) return { url, token };
+
+  const dataDir = dataDirOf(env);
+  const local = readSaved<LocalLogin>(localLoginPath(dataDir));
+  const remote = readSaved<LocalLogin>(loginPath());
+  // Naming a data folder names its server.
+  const known = env.SHIPONCE_DATA_DIR && !url ? [local] : [remote, local];
+  const login = known.find((login) => login && (!url || sameAddress(login.url, url)));
+  if (login) return { url: login.url, token: token || login.token };
+  if (token) return { url: `http://127.0.0.1:${env.SHIPONCE_API_PORT?.trim() || 7400}`, token };
+
+  throw new CliError(
+    'not_logged_in',
+    url
+      ? `There is no token for ${url}. Set SHIPONCE_TOKEN, or run \`shiponce login ${url}\`.`
+      : `No Shiponce server is running from ${dataDir}. Start one with \`shiponce serve\`, or use another with \`shiponce login URL\`.`,
+  );
+}
+
+function sameAddress(one: string, other: string): boolean {
+  const spelled = (url: string) =>
+    URL.canParse(url) ? new URL(url).href.replace('://localhost:', '://127.0.0.1:').replace(/\/+$/, '') : url;
+  return spelled(one) === spelled(other);
+}
+
+export async function connect(login: LocalLogin, via: 'cli' | 'agent' = 'cli'): Promise<Client> {
+  const { createClient } = await import('../client/client.js');
+  return createClient({ ...login, via, transport: nodeTransport });
+}

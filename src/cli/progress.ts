@@ -1,0 +1,54 @@
+import { styleText } from 'node:util';
+import { plain } from './output.js';
+
+const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
+const CLEAR_LINE = '\r\x1b[2K';
+
+export type Display = ReturnType<typeof startDisplay>;
+
+/** Progress on standard error. On a terminal the current stage spins below the log; elsewhere each is a plain line. */
+export function startDisplay(stream: NodeJS.WriteStream = process.stderr) {
+  const terminal = stream.isTTY && process.env.TERM !== 'dumb';
+  const paint = (style: 'dim' | 'green' | 'cyan', text: string) =>
+    terminal && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
+  let stage: { name: string; since: number; detail?: string } | undefined;
+  let frame = 0;
+
+  const seconds = () => `${((Date.now() - (stage?.since ?? 0)) / 1000).toFixed(1)} s`;
+  function write(lines: string) {
+    if (!terminal) return void stream.write(lines);
+    const label = stage && `${stage.name} ${stage.detail ?? seconds()}`.slice(0, (stream.columns || 80) - 3);
+    stream.write(CLEAR_LINE + lines + (label ? `${paint('cyan', FRAMES.charAt(frame % FRAMES.length))} ${label}` : ''));
+  }
+  const spin = () => {
+    frame++;
+    write('');
+  };
+  const timer = terminal ? setInterval(spin, 80).unref() : undefined;
+
+  function leaveStage(completed: boolean) {
+    const line =
+      stage && terminal && completed ? `${paint('green', '✓')} ${stage.name} ${paint('dim', seconds())}\n` : '';
+    stage = undefined;
+    write(line);
+  }
+
+  return {
+    stage(name: string) {
+      if (name === stage?.name) return;
+      leaveStage(true);
+      stage = { name, since: Date.now() };
+      write(terminal ? '' : `${name}\n`);
+    },
+    /** Shown beside the stage in place of its time, on a terminal only. */
+    detail(detail: string) {
+      if (stage) stage.detail = detail;
+    },
+    note: (text: string) => write(`${plain(text)}\n`),
+    log: (text: string) => write(`${paint('dim', plain(text).replace(/\n$/, '').replace(/^/gm, '  '))}\n`),
+    stop(completed: boolean) {
+      clearInterval(timer);
+      leaveStage(completed);
+    },
+  };
+}
