@@ -5,14 +5,17 @@ import type { Deployment } from '../contract/deployments.js';
 import type { Queries } from '../database/database.js';
 import { EMAIL } from '../database/tables/notifications.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
-import { readDeployment } from '../publishing/views.js';
+import { toDeployment } from '../publishing/views.js';
 import { failureEmail } from './failure-email.js';
 
 /** The step that writes a final status's webhooks and email, for the transaction that sets that status. */
 export function enqueueNotifications({ config }: { config: Config }) {
   return async (tx: Queries, project: ProjectRow, deployment: DeploymentRow): Promise<void> => {
-    const view = await readDeployment(tx, deployment.id, (slug) => appUrl(config, slug));
-    if (view) await enqueueWebhooks(tx, project, view);
+    await enqueueWebhooks(
+      tx,
+      project,
+      toDeployment(deployment, project, (slug) => appUrl(config, slug)),
+    );
     const email =
       deployment.status === 'failed' && config.smtpUrl && (await failureEmail(tx, config, project, deployment));
     if (!email) return;
