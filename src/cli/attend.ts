@@ -83,4 +83,6 @@ export async function conclude(client: Client, result: Result, done: string): Pr
 }
 
 export const liveAt = ({ outcome, deployment }: Result) =>
-  `${outcome === 'already_live' ? 'Already live' : 'Live'} at ${deployment.url}`;
+  deployment.live
+    ? `${outcome === 'already_live' ? 'Already live' : 'Live'} at ${deployment.url}`
+    : `Went live at ${deployment.url}, and a later change has since replaced it.`;

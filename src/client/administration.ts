@@ -1,4 +1,12 @@
-import type { Account, AccountBody, AccountPatch, Token, TokenBody } from '../contract/accounts.js';
+import type {
+  Account,
+  AccountBody,
+  AccountPage,
+  AccountPatch,
+  NewToken,
+  Token,
+  TokenBody,
+} from '../contract/accounts.js';
 import type { Domain } from '../contract/domains.js';
 import type { Webhook } from '../contract/webhooks.js';
 import { projectPath } from './actions.js';
@@ -8,19 +16,13 @@ import type { PageOptions } from './resources.js';
 const accountPath = (id: string) => `/v1/accounts/${encodeURIComponent(id)}`;
 const domainPath = (project: string, name: string) => `${projectPath(project)}/domains/${encodeURIComponent(name)}`;
 
-/** `secret` is given this once. */
-export interface NewToken {
-  token: Token;
-  secret: string;
-}
-
 export const accountRequests = (http: Http) => ({
   create: (json: AccountBody) => http.json<{ account: Account; token: string }>('POST', '/v1/accounts', { json }),
-  list: ({ signal, ...query }: PageOptions = {}) =>
-    http.json<{ accounts: Account[]; nextCursor: string | null }>('GET', '/v1/accounts', { query, signal }),
+  list: ({ signal, ...query }: PageOptions = {}) => http.json<AccountPage>('GET', '/v1/accounts', { query, signal }),
   get: async (id: string) => (await http.json<{ account: Account }>('GET', accountPath(id))).account,
   update: async (id: string, json: AccountPatch) =>
     (await http.json<{ account: Account }>('PATCH', accountPath(id), { json })).account,
+  listTokens: async (id: string) => (await http.json<{ tokens: Token[] }>('GET', `${accountPath(id)}/tokens`)).tokens,
   createToken: (id: string, json: TokenBody) => http.json<NewToken>('POST', `${accountPath(id)}/tokens`, { json }),
 });
 

@@ -12,11 +12,8 @@ export type StreamEvent = DeploymentEvent | { type: 'reconnecting' };
 export interface WatchOptions {
   signal?: AbortSignal;
   onEvent?(event: StreamEvent): void;
-  /**
-   * Ask for the status instead of streaming it, and get no log. `true` asks every second and holds no connection,
-   * of which browsers allow six per host. `'long'` lets the server hold each request until the status is final.
-   */
-  poll?: boolean | 'long';
+  /** Use long polls in place of the event stream. There are then no `log` events. */
+  poll?: boolean;
 }
 
 const MOST_EMPTY_STREAMS = 20;
@@ -27,15 +24,14 @@ export function watch(http: Http, id: string, options: WatchOptions = {}): Promi
   return options.poll ? polled(http, id, options) : streamed(http, id, options);
 }
 
-async function polled(http: Http, id: string, { signal, onEvent, poll }: WatchOptions): Promise<Deployment> {
+async function polled(http: Http, id: string, { signal, onEvent }: WatchOptions): Promise<Deployment> {
   const onRetry = () => onEvent?.({ type: 'reconnecting' });
-  for (let wait: number | undefined; ; wait = poll === 'long' ? LONG_POLL_SECONDS : undefined) {
+  for (let wait: number | undefined; ; wait = LONG_POLL_SECONDS) {
     const deployment = await readDeployment(http, id, { wait, signal, onRetry });
     onEvent?.({ type: 'status', deployment });
     if (isFinal(deployment.status)) return deployment;
-    if (poll !== 'long') await pause(1000, signal);
     // A server that is stopping answers at once.
-    else if (wait) await pause(100, signal);
+    if (wait) await pause(100, signal);
   }
 }
 

@@ -16,10 +16,11 @@ export function changeCommands(program: Command): void {
     if (!target) return { json: { deployment: null }, text: 'Nothing is publishing, so nothing was cancelled.' };
     const deployment = await client.deployments.cancel(target.id);
     if (deployment.status !== 'cancelled') {
-      return {
-        json: { deployment },
-        text: `Deployment #${deployment.number} had already ended: ${deployment.status}.`,
-      };
+      const tooLate = deployment.status === 'succeeded' || deployment.status === 'releasing';
+      const text = tooLate
+        ? `Deployment #${deployment.number} went live, so it was not cancelled. Undo it with \`shiponce rollback\`.`
+        : `Deployment #${deployment.number} had already ended: ${deployment.status}.`;
+      return { json: { deployment }, text, failed: tooLate };
     }
     const { running } = await client.projects.get(deployment.project);
     const rest = running ? ` Deployment #${running.number} is running now.` : '';

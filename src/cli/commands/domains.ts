@@ -25,7 +25,7 @@ export function domainCommands(program: Command): void {
   const verify = domains.command('verify').description('check the proof, and start serving it').argument('<name>');
   projectAction(verify, async ({ client, project, args: [name = ''] }) => {
     const domain = await client.domains.verify(project, name);
-    return { json: { domain }, text: nextStep(project, domain), failed: !domain.verified };
+    return { json: { domain }, text: nextStep(project, domain) };
   });
 
   const remove = domains.command('remove').description('stop serving a domain').argument('<name>');

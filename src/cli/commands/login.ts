@@ -39,8 +39,8 @@ export function loginCommands(program: Command): void {
       ['Account', `${account.name} (${account.id})${account.admin ? ', admin' : ''}`],
       ['Token', `${token.name} (${token.id}), for ${token.project ? `"${token.project}"` : 'all projects'}`],
       ['Expires', moment(token.expiresAt) ?? 'never'],
-      ['Projects', `${usage.projects}${projects ? ` of ${projects}` : ''}`],
-      ['Storage', `${bytes(usage.storageBytes)}${storageBytes ? ` of ${bytes(storageBytes)}` : ''}`],
+      ['Projects', usage && `${usage.projects}${projects ? ` of ${projects}` : ''}`],
+      ['Storage', usage && `${bytes(usage.storageBytes)}${storageBytes ? ` of ${bytes(storageBytes)}` : ''}`],
     ]);
     return { json: { url: client.http.url, ...whoami }, text };
   });

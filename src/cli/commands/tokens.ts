@@ -6,8 +6,12 @@ import { duration } from '../values.js';
 export function tokenCommands(program: Command): void {
   const tokens = program.command('tokens').description("manage this account's tokens");
 
-  action(tokens.command('list').description('list tokens'), async ({ client }) => {
-    const all = await client.tokens.list();
+  const list = tokens
+    .command('list')
+    .description('list tokens')
+    .option('--account <id>', "another account's (admin only)");
+  action<{ account?: string }>(list, async ({ client, options: { account } }) => {
+    const all = await (account ? client.accounts.listTokens(account) : client.tokens.list());
     const rows = all.map(({ id, name, project, expiresAt }) => [id, name, project ?? '(all)', moment(expiresAt)]);
     return { json: { tokens: all }, text: table(['ID', 'NAME', 'PROJECT', 'EXPIRES'], rows, 'No tokens.') };
   });
