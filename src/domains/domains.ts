@@ -5,6 +5,7 @@ import type { Database, Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
+import { lockProject } from '../publishing/projects.js';
 import { markRouteChanged } from '../routes/changes.js';
 import { domainName, refuseOwnDomain } from './names.js';
 import { publishedProofs } from './proof.js';
@@ -23,8 +24,7 @@ export async function addDomain({ database, config }: Deps, project: ProjectRow,
     throw new ShiponceError('invalid_domain', 'A preview cannot have a domain. Add it to the project itself.');
   }
   return database.transaction(async (tx) => {
-    // The write locks the project, so that simultaneous requests are counted one after another.
-    await tx.db.updateTable('projects').set({ created_at: project.created_at }).where('id', '=', project.id).execute();
+    await lockProject(tx, project.id);
     const added = await tx.db
       .insertInto('domains')
       .values({ name, project_id: project.id, proof: newId('shiponce-'), created_at: tx.now })
@@ -69,13 +69,12 @@ async function award(tx: Queries, projectId: string, name: string, proofs: strin
   await markRouteChanged(tx, projectId);
   const holder = await tx.db
     .selectFrom('domains')
-    .innerJoin('projects', 'projects.id', 'domains.project_id')
-    .select(['project_id', 'proof', 'deleted_at'])
-    .where('domains.name', '=', name)
+    .select(['project_id', 'proof'])
+    .where('name', '=', name)
     .where('verified_at', 'is not', null)
     .executeTakeFirst();
   if (holder?.project_id === projectId) return;
-  if (holder?.deleted_at === null && proofs.includes(holder.proof)) {
+  if (holder && proofs.includes(holder.proof)) {
     throw new ShiponceError(
       'domain_taken',
       `Another project has ${name}, and DNS still shows its proof. Delete the TXT record ${holder.proof} and verify again.`,

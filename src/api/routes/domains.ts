@@ -5,22 +5,14 @@ import { projectParams } from '../../contract/names.js';
 import type { Database } from '../../database/database.js';
 import { addDomain, removeDomain, verifyDomain } from '../../domains/domains.js';
 import { readDomains } from '../../domains/views.js';
-import { ShiponceError } from '../../errors/error.js';
+import { findProject } from '../../publishing/projects.js';
 import type { App } from '../app.js';
 
 const domainParams = projectParams.extend(domainBody.shape);
 
 export function domainRoutes(app: App, deps: { database: Database; config: Config }): void {
   const { database, config } = deps;
-  const projectOf = (caller: Caller, name: string) =>
-    database.db
-      .selectFrom('projects')
-      .selectAll()
-      .where('account_id', '=', caller.account.id)
-      .where('name', '=', name)
-      .executeTakeFirstOrThrow(
-        () => new ShiponceError('not_found', `There is no project "${name}". Publish it first.`),
-      );
+  const projectOf = ({ account }: Caller, project: string) => findProject(database, { accountId: account.id, project });
 
   app.get(
     '/v1/projects/:project/domains',

@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest';
+import { challengeAnswer, endOrder, holdOrder, offerChallenge, takeOrder } from '../../src/certificates/orders.js';
+import { onEachDatabase, testDatabase } from '../support/databases.js';
+
+const HOST = 'shop.example';
+const HOUR = 3_600_000;
+
+onEachDatabase('certificate orders', (dialect) => {
+  test('one of many takers gets it, and one whose lease ran out changes nothing', async () => {
+    const database = await testDatabase(dialect);
+    const race = async () =>
+      (await Promise.all(Array.from({ length: 10 }, () => takeOrder(database, HOST, HOUR)))).filter(Boolean);
+    const first = await race();
+    expect(first).toHaveLength(1);
+
+    await holdOrder(database, first[0], 0);
+    const second = await race();
+    expect(second).toHaveLength(1);
+    await offerChallenge(database, second[0], 'token', 'answer');
+
+    await offerChallenge(database, first[0], 'stale', 'stale');
+    await endOrder(database, first[0], { error: 'late', failures: 1 }, 0);
+    expect(await race()).toEqual([]);
+    expect(await challengeAnswer(database, HOST, 'token')).toBe('answer');
+    expect(await challengeAnswer(database, HOST, 'stale')).toBeUndefined();
+    expect(await challengeAnswer(database, 'other.example', 'token')).toBeUndefined();
+  });
+});
