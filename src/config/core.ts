@@ -24,7 +24,10 @@ export const coreSettings = {
     .default('main')
     .describe('Processes that share a data folder each have their own name.'),
   apiHost: z.string().default('127.0.0.1').describe('The address that the API binds.'),
-  apiPort: port().default(7400).describe('The port of the API and the workspace.'),
+  apiPort: port().min(1).default(7400).describe('The port of the API and the workspace.'),
+  metricsPort: port()
+    .optional()
+    .describe('A port for `/healthz` and `/metrics` alone, for a process without the `api` role.'),
   heartbeatSeconds: seconds().default(30).describe('How often a worker renews its claim.'),
   leaseSeconds: seconds().default(300).describe('The silence after which a claim can be taken.'),
   parallelBuilds: count().default(4).describe('Builds that one orchestrator runs at once.'),

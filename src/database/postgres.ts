@@ -48,7 +48,7 @@ export function connectPostgres(url: string, signals: Signals, leaseSeconds: num
         throw error;
       }
     }
-    return { query: query as PostgresPoolClient['query'], release: () => client.release(away) };
+    return { query: query as unknown as PostgresPoolClient['query'], release: () => client.release(away) };
   }
 
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: { connect, end: () => pool.end() } }) });

@@ -18,6 +18,9 @@ import { servesApp } from './views.js';
 const FLUSH_MS = 100;
 const RETRY_MS = 250;
 
+/** Runs in a transaction that commits only while the claim is held. It runs again if the database was away. */
+type Write = (tx: Queries, project: ProjectRow) => Promise<unknown>;
+
 /** One try at a deployment, as its orchestrator sees it. Every write is fenced, and throws once the claim is lost. */
 export interface Claim<Release = unknown> {
   readonly deploymentId: string;
@@ -43,12 +46,10 @@ export interface Claim<Release = unknown> {
   log(text: string): void;
   /** The last lines that were logged. */
   lastOutput(): string;
-  /** Records what was built, and moves on to `releasing`. */
-  built(release: Release): Promise<void>;
+  /** Records what was built, and moves on to `releasing`. `alongside` commits with it. */
+  built(release: Release, alongside?: Write): Promise<void>;
   /** Makes this the live deployment. `alongside` commits with it. */
-  promote(release?: Release, alongside?: (tx: Queries) => Promise<unknown>): Promise<void>;
-  /** A transaction that commits only while the claim is held. It may run again if the database was away. */
-  write<T>(work: (tx: Queries, project: ProjectRow) => Promise<T>): Promise<T>;
+  promote(release?: Release, alongside?: Write): Promise<void>;
 }
 
 /** A claim with the endings that only the worker uses. */
@@ -78,17 +79,16 @@ export function holdClaim<Release>(publishing: Publishing, picked: PickedUp): He
   let promoted = picked.project.live_id === id;
   let flushing = false;
 
-  async function write<T>(work: (tx: Queries, project: ProjectRow) => Promise<T>): Promise<T> {
+  async function write(work: Write): Promise<void> {
     for (;;) {
       try {
-        let written = 0;
-        const result = await database.transaction(async (tx) => {
+        const written = await database.transaction(async (tx) => {
           const project = await lease.hold(tx);
-          written = await appendLog(tx, id, buffer.pending());
-          return work(tx, project);
+          const position = await appendLog(tx, id, buffer.pending());
+          await work(tx, project);
+          return position;
         });
-        buffer.forgetUpTo(written);
-        return result;
+        return buffer.forgetUpTo(written);
       } catch (error) {
         if (!(error instanceof DatabaseAway) || aborted.signal.aborted) throw error;
         await delay(RETRY_MS);
@@ -137,7 +137,6 @@ export function holdClaim<Release>(publishing: Publishing, picked: PickedUp): He
     get promoted() {
       return promoted;
     },
-    write,
 
     log(text) {
       buffer.add(filter.write(text));
@@ -149,9 +148,12 @@ export function holdClaim<Release>(publishing: Publishing, picked: PickedUp): He
       return buffer.lastLines();
     },
 
-    async built(built) {
+    async built(built, alongside) {
       if (promoted) return;
-      await write((tx) => markReleasing(tx, built, false));
+      await write(async (tx, project) => {
+        await markReleasing(tx, built, false);
+        await alongside?.(tx, project);
+      });
       release = built;
       stage = 'releasing';
     },
@@ -164,7 +166,7 @@ export function holdClaim<Release>(publishing: Publishing, picked: PickedUp): He
         await tx.db.updateTable('projects').set({ live_id: id, slug }).where('id', '=', project.id).execute();
         if (project.slug && project.slug !== slug) await markSlugUnserved(tx, project.slug);
         await markReleasing(tx, live, true);
-        await alongside?.(tx);
+        await alongside?.(tx, project);
         await markRouteChanged(tx, project.id);
       });
       release = live;

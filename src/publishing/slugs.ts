@@ -5,6 +5,7 @@ import type { Queries } from '../database/database.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import type { Tables } from '../database/tables.js';
 import { ShiponceError } from '../errors/error.js';
+import type { ProjectRef } from './projects.js';
 import type { Publishing } from './publishing.js';
 
 /** Names that visitors would take for the operator's own. */
@@ -75,9 +76,18 @@ export async function reserveSlug(publishing: Publishing, tx: Queries, project: 
   if (!reserved) throw refuse('slug_taken', 'is taken');
 }
 
-export async function isSlugAvailable(publishing: Publishing, project: Wanting, slug: string): Promise<boolean> {
+export async function isSlugAvailable(publishing: Publishing, ref: ProjectRef, slug: string): Promise<boolean> {
   if (publishing.reservedSlugs.has(slug)) return false;
   const { db } = publishing.database;
+  const named = { account_id: ref.accountId, name: ref.project };
+  const project = {
+    ...named,
+    ...(await db
+      .selectFrom('projects')
+      .select('id')
+      .where((eb) => eb.and(named))
+      .executeTakeFirst()),
+  };
   const row = await db
     .selectFrom('slugs')
     .select((eb) => eb.case().when(isOpenTo(publishing, project)(eb)).then(eb.lit(1)).else(eb.lit(0)).end().as('open'))

@@ -1,0 +1,54 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { type Caller, isAdmin } from '../accounts/caller.js';
+import { acceptedSchema } from '../contract/deployments.js';
+import { projectParams } from '../contract/names.js';
+import { problemSchema } from '../contract/problem.js';
+import type { Trust } from '../contract/release.js';
+import { ShiponceError } from '../errors/error.js';
+import type { ClaimRequest } from '../publishing/admit.js';
+import type { Outcome } from '../publishing/outcome.js';
+import type { ProjectRef } from '../publishing/projects.js';
+
+type ProjectRequest = FastifyRequest<{ Params: { project: string } }>;
+
+const CLIENTS = ['cli', 'agent', 'workspace'];
+
+/** What the routes that take the claim have in common. */
+export const claimingSchema = {
+  params: projectParams,
+  headers: z.looseObject({ 'idempotency-key': z.string().min(1).max(255).optional() }),
+  response: { 200: acceptedSchema, 202: acceptedSchema, 409: problemSchema },
+};
+
+export const projectOf = ({ caller, params }: ProjectRequest): ProjectRef => ({
+  accountId: caller.account.id,
+  project: params.project,
+});
+
+export function claimRequestOf(request: ProjectRequest): ClaimRequest {
+  const via = CLIENTS.find((client) => client === request.headers['shiponce-client']) ?? 'api';
+  return {
+    ...projectOf(request),
+    idempotencyKey: request.headers['idempotency-key'] as string | undefined,
+    startedBy: { token: request.caller.token.name, via, address: request.ip },
+  };
+}
+
+export function trustOf(caller: Caller): Trust {
+  if (isAdmin(caller)) return 'admin-token';
+  return caller.account.admin ? 'admin-account' : 'tenant';
+}
+
+export function sendOutcome(reply: FastifyReply, result: Outcome & { envDiffers?: string[] }) {
+  if (result.outcome === 'busy') {
+    const { deploymentId, sameInputs } = result;
+    const detail = sameInputs
+      ? `This is already being published, as deployment ${deploymentId}. Follow that; there is no need to retry.`
+      : `Deployment ${deploymentId} is running with other inputs. Wait for it and send this again; a publish can send ifBusy "queue" to go next.`;
+    throw new ShiponceError('publish_in_progress', detail, { deploymentId, sameInputs });
+  }
+  const { outcome, ...answer } = result;
+  reply.status(outcome === 'accepted' ? 202 : 200);
+  return outcome === 'accepted' ? answer : { ...answer, alreadyLive: true as const };
+}

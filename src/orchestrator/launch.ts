@@ -1,0 +1,146 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { appHost } from '../config/public-url.js';
+import type { Release, ServerRelease } from '../contract/release.js';
+import type { ErrorCode } from '../errors/codes.js';
+import { ShiponceError } from '../errors/error.js';
+import { excerptOf } from '../logs/buffer.js';
+import type { Claim } from '../publishing/claim.js';
+import { markRouteChanged } from '../routes/changes.js';
+import { waitUntilHealthy } from '../runtimes/health.js';
+import type { InstanceSpec, Work } from '../runtimes/runtime.js';
+import type { Hosting } from './hosting.js';
+import { readOutput, ready } from './instances.js';
+import type { Retirement } from './retirement.js';
+
+/** How long a restart that is under way may take to appear in the runtime. */
+const APPEAR_MS = 10_000;
+const EXPLAINED_BY_OUTPUT: ErrorCode[] = ['build_failed', 'build_timed_out', 'release_command_failed'];
+
+export const workOf = ({ deploymentId, fence, projectId, trust, env }: Claim<Release>): Work => ({
+  name: `${deploymentId}-${fence}`,
+  projectId,
+  trust,
+  env,
+});
+
+export function withLastOutput(error: unknown, claim: Claim<Release>): unknown {
+  if (!(error instanceof ShiponceError) || !EXPLAINED_BY_OUTPUT.includes(error.code)) return error;
+  return new ShiponceError(error.code, `${error.message}\n\nLast output:\n${claim.lastOutput()}`);
+}
+
+/** Starts an instance and waits until it answers, returning its addresses. */
+export async function startHealthy(
+  { config, runtime }: Hosting,
+  spec: InstanceSpec,
+  slug: string | null,
+  { signal, log }: Pick<Claim, 'signal' | 'log'>,
+): Promise<string[]> {
+  signal.throwIfAborted();
+  await runtime.start(spec);
+  return waitUntilHealthy(runtime, spec.name, {
+    host: appHost(config, slug ?? ''),
+    healthPath: spec.release.healthPath,
+    readsPort: spec.release.readsPort,
+    timeoutSeconds: config.startSeconds,
+    signal,
+    log,
+  });
+}
+
+/** Starts a server release and promotes it once it answers. If anything fails first, the old instance serves on. */
+export async function launch(
+  hosting: Hosting,
+  retirement: Retirement,
+  claim: Claim<Release>,
+  release: ServerRelease,
+): Promise<void> {
+  const { database, runtime } = hosting;
+  const spec = { ...workOf(claim), release };
+  try {
+    await register(hosting, retirement, claim, spec);
+    // Migrations belong to new code, so a rollback does not run them.
+    if (release.releaseCommand && claim.kind === 'publish') {
+      claim.log('Running the release command.\n');
+      await runtime.run({ ...spec, log: claim.log, signal: claim.signal }, release.releaseCommand);
+    }
+    claim.log('Starting the app.\n');
+    const addresses = await startHealthy(hosting, spec, claim.slug, claim).catch(async (error) => {
+      throw await withAppOutput(hosting, claim, spec.name, error);
+    });
+    claim.log('The app answers.\n');
+    await claim.promote(release, (tx) =>
+      tx.db
+        .updateTable('instances')
+        .set(ready(tx, addresses))
+        .where('deployment_id', '=', claim.deploymentId)
+        .execute(),
+    );
+  } catch (error) {
+    // By its own name, and only if the promotion really did not commit.
+    const { numDeletedRows } = await database.db
+      .deleteFrom('instances')
+      .where('deployment_id', '=', claim.deploymentId)
+      .where('name', '=', spec.name)
+      .where('state', '=', 'starting')
+      .executeTakeFirstOrThrow();
+    if (numDeletedRows) await runtime.stop(spec.name, 1);
+    database.announce('instances');
+    throw withLastOutput(error, claim);
+  }
+}
+
+/** Writes the instance's row. An app with a volume cannot overlap with itself, so there the live one stops first. */
+async function register(
+  { runtime }: Hosting,
+  retirement: Retirement,
+  claim: Claim<Release>,
+  { name, release }: InstanceSpec,
+): Promise<void> {
+  const row = { name, scope: runtime.scope, state: 'starting' } as const;
+  let restarting: string | undefined;
+  await claim.built(release, async (tx, project) => {
+    await tx.db
+      .insertInto('instances')
+      .values({ ...row, deployment_id: claim.deploymentId, project_id: project.id })
+      .onConflict((conflict) => conflict.column('deployment_id').doUpdateSet(row))
+      .execute();
+    if (!release.volume) return;
+    await tx.db.updateTable('projects').set({ has_volume: 1 }).where('id', '=', project.id).execute();
+    const others = await tx.db
+      .selectFrom('instances')
+      .select(['name', 'state', 'deployment_id'])
+      .where('project_id', '=', project.id)
+      .execute();
+    const live = others.find((other) => other.deployment_id === project.live_id);
+    if (live?.state === 'starting') restarting = live.name ?? undefined;
+    await tx.db
+      .updateTable('instances')
+      .set({ state: 'paused', name: null, addresses: '[]', keeper: null })
+      .where('project_id', '=', project.id)
+      .where('deployment_id', '<>', claim.deploymentId)
+      .execute();
+    await markRouteChanged(tx, project.id);
+  });
+  if (!release.volume) return;
+
+  claim.log('The app has a volume, so visitors are held while its instance is replaced.\n');
+  const deadline = performance.now() + APPEAR_MS;
+  while (restarting && performance.now() < deadline && !(await runtime.inspect(restarting)))
+    await delay(100, undefined, { signal: claim.signal });
+  await retirement.retireAtOnce(claim.projectId, claim.signal);
+}
+
+async function withAppOutput(
+  { runtime }: Hosting,
+  claim: Claim<Release>,
+  name: string,
+  error: unknown,
+): Promise<unknown> {
+  if (!(error instanceof ShiponceError)) return error;
+  const output = await readOutput(runtime, name, claim.env);
+  claim.log(output);
+  return new ShiponceError(
+    error.code,
+    `${error.message}\n\n${output ? `Last output:\n${excerptOf(output)}` : 'The app printed nothing.'}`,
+  );
+}

@@ -1,0 +1,40 @@
+import type { Release } from '../contract/release.js';
+import { startWorker } from '../publishing/worker.js';
+import { readGateways } from '../routes/acknowledgements.js';
+import { adoptLiveApps, stopAllApps } from './adopt.js';
+import type { Hosting } from './hosting.js';
+import { deploy } from './pipeline.js';
+import { startRetention } from './retention.js';
+import { Retirement } from './retirement.js';
+import { startSupervisor } from './supervisor.js';
+
+/** The orchestrator role: deploys what has the claim, keeps live apps running, and removes what is no longer needed. */
+export async function startOrchestrator(hosting: Hosting) {
+  const { config, database, publishing, runtime, logger, owner } = hosting;
+  await adoptLiveApps(hosting);
+  const retirement = new Retirement(hosting);
+  const supervisor = startSupervisor(hosting, retirement);
+  const retention = startRetention(hosting);
+  const worker = startWorker<Release>(publishing, {
+    owner,
+    parallelBuilds: config.parallelBuilds,
+    onError: (error) => logger.error({ err: error }, 'The worker met an error'),
+    orchestrator: {
+      deploy: (claim) => deploy(hosting, retirement, claim),
+      after(claim) {
+        const { deploymentId: deployment, project, kind, promoted } = claim;
+        logger.info({ deployment, project, kind, promoted }, 'A try at a deployment ended');
+        supervisor.reconcileNow();
+        retention.tidy(claim);
+      },
+    },
+  });
+
+  return {
+    async stop(): Promise<void> {
+      await Promise.all([worker.stop(), supervisor.stop(), retention.stop(), retirement.close()]);
+      // Apps outlive an orchestrator for the sake of visitors. With no gateway left, bare processes would only linger.
+      if (runtime.name === 'process' && (await readGateways(database)).length === 0) await stopAllApps(hosting);
+    },
+  };
+}

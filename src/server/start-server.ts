@@ -1,0 +1,114 @@
+import { rename, writeFile } from 'node:fs/promises';
+import { isIPv6 } from 'node:net';
+import type { Logger } from 'pino';
+import { createAccounts } from '../accounts/accounts.js';
+import type { Config } from '../config/config.js';
+import { type LocalLogin, localLoginPath } from '../config/local-login.js';
+import { appUrl } from '../config/public-url.js';
+import { lockInstance } from '../database/instance-lock.js';
+import { enqueueNotifications } from '../notifications/outbox.js';
+import { isHealthy } from '../orchestrator/instances.js';
+import type { Publishing } from '../publishing/publishing.js';
+import { RESERVED_SLUGS } from '../publishing/slugs.js';
+import { chooseRuntime } from '../runtimes/choose.js';
+import { openBlobStore } from '../sources/blob-store.js';
+import { createSources } from '../sources/create-sources.js';
+import { openInstallation } from './installation.js';
+import { Parts } from './parts.js';
+
+export interface Server {
+  /** Set if this process has the `api` role. */
+  login?: LocalLogin;
+  runtime?: string;
+  stop(): Promise<void>;
+}
+
+/** The composition root: starts this process's roles, loading only the code that they need. */
+export async function startServer(config: Config, logger: Logger): Promise<Server> {
+  const parts = new Parts(logger);
+  try {
+    return { ...(await startRoles(config, logger, parts)), stop: () => parts.stop() };
+  } catch (error) {
+    await parts.stop();
+    throw error;
+  }
+}
+
+async function startRoles(config: Config, logger: Logger, parts: Parts): Promise<Omit<Server, 'stop'>> {
+  const has = (role: Config['roles'][number]) => config.roles.includes(role);
+  parts.add({ stop: lockInstance(config.dataDir, config.instance) });
+  const { database, keyring, adminToken, installationId, dataDirId } = await openInstallation(config);
+  parts.add({ stop: database.close });
+
+  const id = `${dataDirId}/${config.instance}`;
+  const base = { config, logger, database, keyring };
+  const accounts = await createAccounts({ ...base, adminToken });
+  const blobs = await openBlobStore(config);
+  const sources = createSources({
+    ...base,
+    blobs,
+    storageLimitOf: async (account) => (await accounts.limitsOf(account)).storageBytes,
+  });
+  const runtime =
+    has('api') || has('orchestrator') ? await chooseRuntime({ ...base, installationId, dataDirId }) : undefined;
+  const publishing: Publishing = {
+    database,
+    keyring,
+    heartbeatMs: config.heartbeatSeconds * 1000,
+    leaseMs: config.leaseSeconds * 1000,
+    slugHoldMs: config.slugHoldSeconds * 1000,
+    reservedSlugs: new Set([...RESERVED_SLUGS, ...apiSlug(config)]),
+    urlOf: (slug) => appUrl(config, slug),
+    limitsOf: accounts.limitsOf,
+    isHealthy,
+    onFinal: enqueueNotifications(base),
+  };
+
+  // The gateway is up before the orchestrator, so that nothing succeeds unserved. It also stops before it, so that the
+  // orchestrator can tell whether any gateway is left.
+  const orchestrating = parts.add(new Parts(logger));
+  let gateway: Awaited<ReturnType<typeof import('../gateway/start-gateway.js').startGateway>> | undefined;
+  if (has('gateway')) {
+    const { createCertificates } = await import('../certificates/certificates.js');
+    const { startGateway } = await import('../gateway/start-gateway.js');
+    const certificates = parts.add(await createCertificates(base));
+    gateway = parts.add(await startGateway({ ...base, id, reader: sources, certificates }));
+  }
+
+  let login: LocalLogin | undefined;
+  if (has('api') || config.metricsPort !== undefined) {
+    const { apiApp, listen, monitoringApp } = await import('../api/start-api.js');
+    const deps = { ...base, accounts, gateway };
+    if (config.metricsPort !== undefined)
+      parts.add(await listen(await monitoringApp(deps), config.apiHost, config.metricsPort));
+    if (has('api') && runtime) {
+      const app = await apiApp({ ...deps, publishing, sources, runtime });
+      // The CLI may be started the moment that /healthz answers.
+      login = await saveLocalLogin(config, adminToken);
+      parts.add(await listen(app, config.apiHost, config.apiPort));
+    }
+  }
+
+  if (has('orchestrator') && runtime) {
+    const { startOrchestrator } = await import('../orchestrator/start-orchestrator.js');
+    const { startNotifier } = await import('../notifications/notifier.js');
+    const { startRenewal } = await import('../certificates/renewal.js');
+    orchestrating.add(startNotifier(base));
+    orchestrating.add(startRenewal(base));
+    orchestrating.add(await startOrchestrator({ ...base, publishing, sources, runtime, owner: id }));
+  }
+  return { login, runtime: runtime?.name };
+}
+
+function apiSlug({ apiDomain, domain }: Config): string[] {
+  return apiDomain?.endsWith(`.${domain}`) ? [apiDomain.slice(0, -domain.length - 1)] : [];
+}
+
+async function saveLocalLogin({ apiHost, apiPort, dataDir, instance }: Config, token: string): Promise<LocalLogin> {
+  const host = ['0.0.0.0', '::'].includes(apiHost) ? '127.0.0.1' : apiHost;
+  const login = { url: `http://${isIPv6(host) ? `[${host}]` : host}:${apiPort}`, token };
+  const path = localLoginPath(dataDir);
+  await writeFile(`${path}.${instance}`, JSON.stringify(login), { mode: 0o600 });
+  await rename(`${path}.${instance}`, path);
+  return login;
+}
