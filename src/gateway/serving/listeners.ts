@@ -1,0 +1,124 @@
+import { once } from 'node:events';
+import { createServer, type Server as HttpServer, IncomingMessage, ServerResponse } from 'node:http';
+import { Server, type Socket } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { MainCalls, Sockets, WorkerSettings } from '../protocol.js';
+import type { Https } from './https.js';
+import type { Router } from './router.js';
+import { type Tally, Visit } from './visit.js';
+
+/** Longer than the minute for which load balancers keep idle connections, so that they close first. */
+const KEEP_ALIVE_MS = 75_000;
+const MAX_HEADER_BYTES = 32 * 1024;
+const BACKLOG = 4096;
+const SWEEP_MS = 50;
+
+/** A request that offers `Upgrade: h2c`, or an upgrade along with a body, is served as a plain one. */
+class Incoming extends IncomingMessage {
+  declare offersUpgrade: boolean;
+
+  get upgrade(): boolean {
+    if (!this.offersUpgrade) return false;
+    const { upgrade, 'content-length': length = '0', 'transfer-encoding': coding } = this.headers;
+    return this.method === 'CONNECT' || !(/h2c/i.test(upgrade ?? '') || length !== '0' || coding);
+  }
+
+  set upgrade(offered: boolean) {
+    this.offersUpgrade = offered;
+  }
+}
+
+/** The HTTP and HTTPS ports of one worker. */
+export class Listeners {
+  readonly tally: Tally = [0, 0, 0, 0, 0, 0];
+  readonly #connections = new Set<Socket>();
+  readonly #http: HttpServer;
+  #https?: Https;
+  /** How many of the next answers also close their connection. */
+  #toShed = 0;
+
+  constructor(
+    private readonly settings: WorkerSettings,
+    private readonly main: MainCalls,
+    private readonly router: Router,
+  ) {
+    // No limit on a whole request's time: a large upload takes as long as it takes.
+    const limits = { keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: 60_000, requestTimeout: 0 };
+    this.#http = createServer({ ...limits, maxHeaderSize: MAX_HEADER_BYTES, IncomingMessage: Incoming });
+    this.#http.on('request', (request, response) => {
+      if (this.#toShed > 0) {
+        this.#toShed--;
+        response.shouldKeepAlive = false;
+      }
+      router.handle(new Visit(request, response, this.tally));
+    });
+    this.#http.on('upgrade', (request, socket, head) => this.#upgrade(request, socket as Socket, head));
+  }
+
+  get connections(): number {
+    return this.#connections.size;
+  }
+
+  async listen(shared?: Sockets): Promise<Sockets> {
+    const { gatewayHost: host, gatewayPort, httpsPort } = this.settings;
+    const ports: [Server, number][] = [[this.#http, gatewayPort]];
+    if (httpsPort !== undefined) {
+      const { Https } = await import('./https.js');
+      const certificateOf = (name: string) => this.main.certificate(name, this.router.routeOf(name) !== undefined);
+      this.#https = new Https(certificateOf, this.#http, (request, response) =>
+        this.router.handle(new Visit(request, response, this.tally)),
+      );
+      ports.push([this.#https.server, httpsPort]);
+    }
+    for (const [index, [server, port]] of ports.entries()) {
+      server.on('connection', (socket) => this.#track(socket));
+      await once(server.listen(shared ? { fd: shared[index] } : { host, port }, BACKLOG), 'listening');
+      server.on('error', (error) => this.main.warn('The gateway could not accept a connection', error.message));
+    }
+    // Node has no public way to get the descriptor that `listen({ fd })` takes.
+    return ports.map(([server]) => (server as Server & { _handle: { fd: number } })._handle.fd);
+  }
+
+  forgetCertificates(): void {
+    this.#https?.forgetCertificates();
+  }
+
+  shed(share: number): void {
+    this.#toShed = Math.max(this.#toShed, Math.floor(this.connections * share));
+  }
+
+  /** Stops accepting and waits for connections to end. In a hurry, idle ones are closed and the wait has a deadline. */
+  async close(hurry?: AbortSignal): Promise<void> {
+    this.#toShed = Number.POSITIVE_INFINITY;
+    // Not the HTTP server's own close(), which resets idle connections whose next request may be on its way.
+    for (const server of [this.#http, this.#https?.server]) if (server?.listening) Server.prototype.close.call(server);
+    this.#https?.goAway();
+    while (this.connections > 0 && !hurry?.aborted) {
+      await delay(SWEEP_MS);
+      if (!hurry) continue;
+      this.#http.closeIdleConnections();
+      // Browsers open spare connections, which Node does not count as idle.
+      for (const socket of this.#connections) if (socket.bytesRead === 0) socket.destroy();
+    }
+    for (const socket of this.#connections) socket.destroy();
+    this.#http.close();
+  }
+
+  #track(socket: Socket): void {
+    if ('encrypted' in socket) return;
+    this.#connections.add(socket.on('close', () => this.#connections.delete(socket)));
+  }
+
+  #upgrade(request: IncomingMessage, socket: Socket, head: Buffer): void {
+    socket.on('error', () => socket.destroy());
+    // Until an app agrees to switch, it is answered like any other request.
+    const response = new ServerResponse(request);
+    response.shouldKeepAlive = false;
+    response.assignSocket(socket);
+    response.on('finish', () => socket.destroySoon());
+    socket.on('drain', () => response.emit('drain'));
+    const visit = new Visit(request, response, this.tally);
+    visit.upgrade = head;
+    this.router.handle(visit);
+  }
+}

@@ -1,0 +1,120 @@
+import { isIPv6 } from 'node:net';
+import { publicUrl } from '../../config/public-url.js';
+import { messageOf } from '../../errors/error.js';
+import type { Route, RouteChange, ServerRoute } from '../../routes/route.js';
+import type { MainCalls, WorkerSettings } from '../protocol.js';
+import { Apps } from '../proxy/apps.js';
+import { Sites } from '../static/sites.js';
+import { hostNameOf } from './hosts.js';
+import { sendPage, sendRedirect } from './pages.js';
+import { Peers } from './peers.js';
+import { RouteTable } from './route-table.js';
+import type { Visit } from './visit.js';
+
+const CHALLENGES = '/.well-known/acme-challenge/';
+
+/** Sends each request to a site, an app or the API, by its host name. */
+export class Router {
+  readonly table = new RouteTable();
+  readonly sites: Sites;
+  readonly apps: Apps;
+  readonly #peers: Peers;
+  readonly #httpsOnly: boolean;
+  readonly #api: ServerRoute | undefined;
+
+  constructor(
+    private readonly settings: WorkerSettings,
+    private readonly main: MainCalls,
+  ) {
+    this.#peers = new Peers(settings);
+    this.#httpsOnly = settings.httpsPort !== undefined && settings.publicScheme !== 'http';
+    this.sites = new Sites(settings, main);
+    this.apps = new Apps({
+      settings,
+      main,
+      peers: this.#peers,
+      reroute: (visit, projectId) => this.#serve(visit, this.table.ofProject(projectId)),
+    });
+    this.#api = apiRoute(settings);
+    if (this.#api) this.apps.apply({ projectId: this.#api.projectId, route: this.#api });
+  }
+
+  apply(change: RouteChange): void {
+    this.table.apply(change);
+    this.apps.apply(change);
+  }
+
+  routeOf(host: string): Route | undefined {
+    return host === this.settings.apiDomain ? this.#api : this.table.ofHost(host);
+  }
+
+  handle(visit: Visit): void {
+    if (!readTarget(visit)) sendPage(visit, 'badRequest');
+    else if (visit.target.startsWith(CHALLENGES))
+      this.#answerChallenge(visit).catch((error) => this.#fail(visit, error));
+    else this.#route(visit);
+  }
+
+  #route(visit: Visit): void {
+    const route = this.routeOf(visit.host);
+    if (route && this.#httpsOnly && this.#peers.schemeOf(visit.request) === 'http') {
+      sendRedirect(visit, 308, publicUrl(this.settings, visit.host) + visit.target);
+    } else this.#serve(visit, route);
+  }
+
+  #serve(visit: Visit, route: Route | undefined): void {
+    try {
+      if (!route) sendPage(visit, 'noApp');
+      else if (route.type === 'server') this.apps.serve(visit, route);
+      else this.sites.serve(visit, route)?.catch((error) => this.#fail(visit, error));
+    } catch (error) {
+      this.#fail(visit, error);
+    }
+  }
+
+  async #answerChallenge(visit: Visit): Promise<void> {
+    const token = visit.target.slice(CHALLENGES.length);
+    const proof = /^[\w-]{1,200}$/.test(token)
+      ? await this.main.challenge(visit.host, token).catch(() => {})
+      : undefined;
+    if (proof === undefined) this.#route(visit);
+    else visit.answer(200, ['content-type', 'text/plain', 'content-length', String(proof.length)], Buffer.from(proof));
+  }
+
+  #fail(visit: Visit, error: unknown): void {
+    if (visit.gone) return;
+    this.main.warn(`The gateway could not serve ${visit.host}`, messageOf(error));
+    sendPage(visit, 'unreadable');
+  }
+}
+
+/** Fills in the host and target, or returns false if they are malformed. */
+function readTarget(visit: Visit): boolean {
+  const { headers, url = '' } = visit.request;
+  visit.target = url;
+  visit.authority = (visit.isHttp2 && (headers[':authority'] as string | undefined)) || headers.host || '';
+  if (!url.startsWith('/')) {
+    // RFC 9112: the host in an absolute target counts, and not the header.
+    const [, authority = '', rest = ''] = /^https?:\/\/([^/?#]*)\/?(.*)$/i.exec(url) ?? [];
+    visit.authority = authority;
+    visit.target = `/${rest}`;
+  }
+  visit.host = hostNameOf(visit.authority) ?? '';
+  return visit.host !== '';
+}
+
+function apiRoute({ apiDomain, apiHost, apiPort }: WorkerSettings): ServerRoute | undefined {
+  if (apiDomain === undefined) return undefined;
+  const host = { '0.0.0.0': '127.0.0.1', '::': '::1' }[apiHost] ?? apiHost;
+  return {
+    type: 'server',
+    projectId: 'api',
+    hosts: [apiDomain],
+    expiresAt: null,
+    instance: 'api',
+    state: 'ready',
+    addresses: [`${isIPv6(host) ? `[${host}]` : host}:${apiPort}`],
+    failures: 0,
+    sleepAfterSeconds: null,
+  };
+}

@@ -1,0 +1,75 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Http2ServerRequest } from 'node:http2';
+import type { Writable } from 'node:stream';
+
+export type Request = IncomingMessage | Http2ServerRequest;
+
+/** What responses over HTTP/1 and HTTP/2 have in common. */
+export interface Response extends Writable, Pick<ServerResponse, 'headersSent' | 'flushHeaders'> {
+  writeHead(status: number, headers: string[]): unknown;
+}
+
+/** Answers by the first digit of their status. */
+export type Tally = number[];
+
+/** One request and its answer. Headers are flat lists of names and values throughout. */
+export class Visit {
+  /** The host name in lowercase, with no port. */
+  host = '';
+  /** The host as the visitor wrote it, with its port. */
+  authority = '';
+  /** The path and query, as sent. */
+  target = '/';
+  /** Set when the visitor asks to switch protocols: the bytes that followed the request's head. */
+  upgrade: Buffer | undefined = undefined;
+
+  constructor(
+    readonly request: Request,
+    readonly response: Response,
+    private readonly tally: Tally,
+  ) {}
+
+  get isHttp2(): boolean {
+    return this.request.httpVersionMajor === 2;
+  }
+
+  /** Whether the visitor has hung up. */
+  get gone(): boolean {
+    return 'stream' in this.request ? this.request.stream.destroyed : this.request.socket.destroyed;
+  }
+
+  count(status: number): void {
+    const digit = Math.trunc(status / 100);
+    this.tally[digit] = (this.tally[digit] ?? 0) + 1;
+  }
+
+  begin(status: number, headers: string[]): void {
+    this.response.writeHead(status, this.isHttp2 ? joinRepeats(headers) : headers);
+    this.count(status);
+  }
+
+  answer(status: number, headers: string[], body?: Buffer): void {
+    this.begin(status, headers);
+    if (body && this.request.method !== 'HEAD') this.response.end(body);
+    else this.response.end();
+  }
+
+  /** Ends it so that the visitor can tell that the answer is not whole. */
+  breakOff(): void {
+    this.response.destroy(this.isHttp2 ? new Error('The answer was cut short.') : undefined);
+  }
+}
+
+/** Node refuses to send some headers twice over HTTP/2. Joining them keeps their meaning, but for cookies. */
+function joinRepeats(headers: string[]): string[] {
+  const joined: string[] = [];
+  const places = new Map<string, number>();
+  for (let index = 0; index < headers.length; index += 2) {
+    const name = (headers[index] as string).toLowerCase();
+    const value = headers[index + 1] as string;
+    const place = name === 'set-cookie' ? undefined : places.get(name);
+    if (place === undefined) places.set(name, joined.push(name, value) - 1);
+    else joined[place] += `, ${value}`;
+  }
+  return joined;
+}
