@@ -1,5 +1,12 @@
 import type { InlineFiles } from '../contract/deployments.js';
+import type { ArchiveAnswer, ManifestAnswer, ManifestBody } from '../contract/sources.js';
 import type { Manifest } from './manifest.js';
+
+export interface Upload {
+  body: AsyncIterable<Buffer>;
+  /** The length that the sender announced, if any. */
+  size?: number;
+}
 
 /** What the gateway needs. It reads the blob store alone, so it works while the database is away. */
 export interface SourceReader {
@@ -15,6 +22,11 @@ export interface Sources extends SourceReader {
   addFiles(accountId: string, files: InlineFiles): Promise<string>;
   /** Stores a build's output. Links that leave it, dangle or loop throw `invalid_source`. */
   addDirectory(accountId: string, directory: string): Promise<string>;
+  /** Takes a tar, tar.gz or zip, less its wrapping folder and what is never uploaded. */
+  addArchive(accountId: string, upload: Upload): Promise<ArchiveAnswer>;
+  /** Stores the described source if the account has all its blobs, and else names those for `addBlobs`. */
+  addManifest(accountId: string, body: ManifestBody): Promise<ManifestAnswer>;
+  addBlobs(accountId: string, upload: Upload): Promise<void>;
   /** Throws `source_not_found` unless the account has it whole, and keeps `collect` off it for the grace period. */
   keep(accountId: string, digest: string): Promise<void>;
   /** Writes the files into a folder as copies, with links and run bits. */

@@ -1,0 +1,75 @@
+import { finished, PassThrough } from 'node:stream';
+import type { FastifyRequest } from 'fastify';
+import { MB } from '../../config/storage.js';
+import { archiveAnswer, manifestAnswer, manifestBody } from '../../contract/sources.js';
+import { ShiponceError } from '../../errors/error.js';
+import type { Sources, Upload } from '../../sources/sources.js';
+import type { App } from '../app.js';
+
+const MANIFEST_BYTES = 32 * MB;
+/** How long the rest of a refused upload is thrown away, so that its sender gets to read the refusal. */
+const LINGER_MS = 5000;
+
+export function sourceRoutes(app: App, { sources }: { sources: Sources }): void {
+  const config = { access: 'project' } as const;
+  const tags = ['sources'];
+
+  app.post(
+    '/v1/sources/manifests',
+    {
+      config,
+      bodyLimit: MANIFEST_BYTES,
+      schema: {
+        tags,
+        summary: 'Describe a source, and learn which of its files to send',
+        body: manifestBody,
+        response: { 200: manifestAnswer },
+      },
+    },
+    ({ caller, body }) => sources.addManifest(caller.account.id, body),
+  );
+
+  app.register(async (raw: App) => {
+    // curl calls any body a form, and fetch calls it text or nothing. The bytes say what it is.
+    raw.addHook('onRequest', async ({ raw: { headers } }) => {
+      headers['content-type'] = 'application/octet-stream';
+    });
+    raw.removeAllContentTypeParsers();
+    raw.addContentTypeParser('*', (_request, _body, done) => done(null));
+
+    raw.post(
+      '/v1/sources',
+      {
+        config,
+        schema: { tags, summary: 'Upload a tar, tar.gz or zip as the body', response: { 200: archiveAnswer } },
+      },
+      (request) => receive(request, (upload) => sources.addArchive(request.caller.account.id, upload)),
+    );
+
+    raw.post(
+      '/v1/sources/blobs',
+      { config, schema: { tags, summary: 'Upload files, each after a line of `<sha256> <size>`' } },
+      async (request, reply) => {
+        await receive(request, (upload) => sources.addBlobs(request.caller.account.id, upload));
+        return reply.code(204).send();
+      },
+    );
+  });
+}
+
+async function receive<T>({ raw, headers }: FastifyRequest, store: (upload: Upload) => Promise<T>): Promise<T> {
+  const body = new PassThrough();
+  raw.pipe(body);
+  // The reader may not have started yet. It finds the error when it does.
+  body.on('error', () => {});
+  finished(raw, (error) => {
+    if (error) body.destroy(new ShiponceError('invalid_request', 'The upload was cut off. Send it again.'));
+  });
+  try {
+    return await store({ body, size: Number(headers['content-length'] ?? 0) });
+  } finally {
+    raw.unpipe(body).resume();
+    body.destroy();
+    if (!raw.complete) setTimeout(() => raw.complete || raw.destroy(), LINGER_MS).unref();
+  }
+}

@@ -1,0 +1,90 @@
+import type { ManifestAnswer, ManifestBody } from '../contract/sources.js';
+import { ShiponceError } from '../errors/error.js';
+import { assemble } from './assemble.js';
+import { type Content, contentOf } from './content.js';
+import { storedBytes } from './ledger/account.js';
+import { checkRoom, type Ledger, storeBlobs, storedSizes } from './ledger/blobs.js';
+import { commitManifest, hasManifest, touchManifest } from './ledger/manifests.js';
+import { checkUploadSize, type SourceLimits } from './limits.js';
+import { blobsOf, type Entry, encodeManifest, fileEntry, type Manifest } from './manifest.js';
+import { cleanPath, invalidSource, quoted } from './paths.js';
+import { type CachingReader, sourceNotFound } from './reader.js';
+
+const TRIES = 5;
+
+export interface Intake extends Ledger {
+  limits: SourceLimits;
+  reader: CachingReader;
+}
+
+/** Stores a source whose every byte the server holds, and gives its digest. */
+export async function addWhole(
+  intake: Intake,
+  accountId: string,
+  source: { entries: (readonly [string, Entry])[]; contents: Content[]; built?: boolean },
+): Promise<string> {
+  const manifest = await assemble(intake.limits, source.entries);
+  // A collector can take a blob that the account had, between its check and the commit.
+  for (let tries = 0; tries < TRIES; tries++) {
+    const digest = await save(intake, accountId, manifest, source.contents, source.built);
+    if (digest) return digest;
+  }
+  throw new ShiponceError('storage_unavailable', 'The files expired while they were being stored. Publish again.');
+}
+
+/** Stores the source that a client describes if the account has all its blobs, and else names those to send. */
+export async function addDescribed(intake: Intake, accountId: string, body: ManifestBody): Promise<ManifestAnswer> {
+  const { database, limits } = intake;
+  const given = body.files.map(({ path, ...entry }): [string, Entry] => {
+    if ('link' in entry) return [path, entry];
+    checkUploadSize(limits, entry.size, quoted(path));
+    return [path, fileEntry(entry, entry.executable)];
+  });
+  const manifest = await assemble(limits, given, await baseOf(intake, accountId, body));
+  if (body.base && body.base.count !== manifest.size) throw sourceNotFound(body.base.digest);
+
+  const described = body.files.filter((file) => 'hash' in file);
+  const stored = await storedSizes(database, accountId, [...new Set(described.map(({ hash }) => hash))]);
+  const missing = new Map<string, number>();
+  for (const { path, hash, size } of described) {
+    const actual = stored.get(hash);
+    if (actual === undefined) missing.set(hash, size);
+    else if (actual !== size)
+      throw invalidSource(`${quoted(path)} has ${actual} bytes, not ${size}. Correct its size.`);
+  }
+  if (missing.size > 0) {
+    const limit = await intake.storageLimitOf(accountId);
+    const more = [...missing.values()].reduce((sum, size) => sum + size, 0);
+    if (limit !== null) checkRoom(limit, await storedBytes(database, accountId), more);
+    return { digest: null, missing: [...missing.keys()] };
+  }
+
+  const digest = await save(intake, accountId, manifest, []);
+  if (digest) return { digest, missing: [] };
+  // A collector came between. The client starts again, with every file.
+  if (body.base) throw sourceNotFound(body.base.digest);
+  return { digest: null, missing: [] };
+}
+
+async function baseOf({ database, reader }: Intake, accountId: string, { base }: ManifestBody) {
+  if (!base) return undefined;
+  if (!(await hasManifest(database, accountId, base.digest))) throw sourceNotFound(base.digest);
+  const manifest = await reader.manifest(accountId, base.digest);
+  if (base.removed.length === 0) return manifest;
+  const kept = new Map(manifest);
+  for (const path of base.removed) kept.delete(cleanPath(path));
+  return kept;
+}
+
+/** Gives the digest, or undefined if a blob is missing. */
+async function save(intake: Intake, accountId: string, manifest: Manifest, contents: Content[], built = false) {
+  const encoded = contentOf(encodeManifest(manifest));
+  const digest = encoded.hash;
+  if (await touchManifest(intake.database, accountId, digest, built)) return digest;
+  const needed = blobsOf(manifest);
+  await storeBlobs(intake, accountId, [encoded, ...contents.filter(({ hash }) => needed.has(hash))]);
+  if (!(await commitManifest(intake.database, { accountId, digest, hashes: [...needed.keys()] }, built)))
+    return undefined;
+  intake.reader.remember(accountId, digest, manifest);
+  return digest;
+}

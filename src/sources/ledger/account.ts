@@ -1,0 +1,58 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { type RawBuilder, sql } from 'kysely';
+import type { Database, Queries } from '../../database/database.js';
+
+const ROWS_PER_STATEMENT = 2000;
+
+/** A transaction that has the account's blobs and manifests to itself, in every process. */
+export function withAccountLocked<T>(
+  database: Database,
+  accountId: string,
+  work: (tx: Queries, account: { bytes: number; turn: number }) => Promise<T>,
+): Promise<T> {
+  return database.transaction(async (tx) => {
+    const account = await tx.db
+      .insertInto('source_accounts')
+      .values({ account_id: accountId, bytes: 0, turn: 1 })
+      .onConflict((conflict) => conflict.column('account_id').doUpdateSet({ turn: sql`source_accounts.turn + 1` }))
+      .returning(['bytes', 'turn'])
+      .executeTakeFirstOrThrow();
+    return work(tx, account);
+  });
+}
+
+export async function addBytes({ db }: Queries, accountId: string, bytes: number): Promise<void> {
+  await db
+    .updateTable('source_accounts')
+    .set({ bytes: sql`bytes + ${bytes}` })
+    .where('account_id', '=', accountId)
+    .execute();
+}
+
+export async function storedBytes({ db }: Queries, accountId: string): Promise<number> {
+  const row = await db
+    .selectFrom('source_accounts')
+    .select('bytes')
+    .where('account_id', '=', accountId)
+    .executeTakeFirst();
+  return row?.bytes ?? 0;
+}
+
+/** Slices that each fit a statement. SQLite runs on the event loop, which gets a turn between them. */
+export async function* slices<T>(items: readonly T[]): AsyncGenerator<T[]> {
+  for (let at = 0; at < items.length; at += ROWS_PER_STATEMENT) {
+    if (at > 0) await breathe();
+    yield items.slice(at, at + ROWS_PER_STATEMENT);
+  }
+}
+
+/** The right side of `in`, as one parameter, so that lists of every length share a prepared statement. */
+export function listOf({ dialect }: Database, values: readonly string[]): RawBuilder<string> {
+  return dialect === 'sqlite'
+    ? sql`(select value from json_each(${JSON.stringify(values)}))`
+    : sql`(select unnest(${values}::text[]))`;
+}
+
+/** The condition for these blobs of the account. */
+export const blobsAmong = (database: Database, accountId: string, hashes: readonly string[]) =>
+  sql<boolean>`account_id = ${accountId} and hash in ${listOf(database, hashes)}`;

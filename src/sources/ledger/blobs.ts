@@ -1,0 +1,113 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { sql } from 'kysely';
+import { MB } from '../../config/storage.js';
+import type { Database } from '../../database/database.js';
+import { ShiponceError } from '../../errors/error.js';
+import type { Content } from '../content.js';
+import { type BlobStore, keyOf } from '../stores/store.js';
+import { addBytes, blobsAmong, slices, withAccountLocked } from './account.js';
+
+const REMOVAL_POLL_MS = 50;
+
+export interface Ledger {
+  database: Database;
+  blobs: BlobStore;
+  graceMs: number;
+  storageLimitOf(accountId: string): Promise<number | null>;
+}
+
+/** The sizes of those of these blobs that the account has. */
+export async function storedSizes(database: Database, accountId: string, hashes: string[]) {
+  const sizes = new Map<string, number>();
+  for await (const slice of slices(hashes)) {
+    const rows = await database.db
+      .selectFrom('source_blobs')
+      .select(['hash', 'size'])
+      .where(blobsAmong(database, accountId, slice))
+      .where('stored', '=', 1)
+      .execute();
+    for (const { hash, size } of rows) sizes.set(hash, size);
+  }
+  return sizes;
+}
+
+export function checkRoom(limit: number | null, used: number, more: number): void {
+  if (limit === null || more === 0 || used + more <= limit) return;
+  const mb = (bytes: number) => `${(bytes / MB).toFixed(2)} MB`;
+  throw new ShiponceError(
+    'storage_limit_reached',
+    `The account may store ${mb(limit)} and holds ${mb(used)}, so ${mb(more)} more do not fit. Delete a project, publish smaller files, or ask the operator to raise the limit.`,
+  );
+}
+
+/** Durably stores those that the account lacks. Unless a manifest takes them, they go after the grace period. */
+export async function storeBlobs(ledger: Ledger, accountId: string, contents: Content[]): Promise<void> {
+  const { database, blobs } = ledger;
+  const wanted = new Map(contents.map((content) => [content.hash, content]));
+  const limit = await ledger.storageLimitOf(accountId);
+  let reserved = await reserve(ledger, accountId, wanted, limit);
+  while (!reserved) {
+    await delay(REMOVAL_POLL_MS);
+    reserved = await reserve(ledger, accountId, wanted, limit);
+  }
+  const { lacking, turn } = reserved;
+  if (lacking.length === 0) return;
+
+  await blobs.write(lacking.map(({ hash, size, open }) => ({ key: keyOf(accountId, hash), size, open })));
+  await withAccountLocked(database, accountId, async ({ db }) => {
+    for await (const slice of slices(lacking.map(({ hash }) => hash))) {
+      await db
+        .updateTable('source_blobs')
+        .set({ stored: 1 })
+        .where(blobsAmong(database, accountId, slice))
+        .where('removing_until', 'is', null)
+        // A newer row means that a collector came between, and may have removed what was just written.
+        .where('turn', '<=', turn)
+        .execute();
+    }
+  });
+}
+
+/** Counts the blobs against the limit and makes their rows. Undefined while a collector is removing one of them. */
+function reserve({ database, graceMs }: Ledger, accountId: string, wanted: Map<string, Content>, limit: number | null) {
+  return withAccountLocked(database, accountId, async (tx, { bytes, turn }) => {
+    const lacking = new Map(wanted);
+    const fresh = new Map(wanted);
+    const unheld: string[] = [];
+    for await (const slice of slices([...wanted.keys()])) {
+      const rows = await tx.db
+        .selectFrom('source_blobs')
+        .select(['hash', 'stored', 'refs', sql<number | null>`removing_until - ${tx.now}`.as('removingFor')])
+        .where(blobsAmong(database, accountId, slice))
+        .execute();
+      for (const { hash, stored, refs, removingFor } of rows) {
+        if (removingFor !== null && removingFor > 0) return undefined;
+        fresh.delete(hash);
+        if (stored) lacking.delete(hash);
+        if (refs === 0) unheld.push(hash);
+      }
+    }
+    const more = [...fresh.values()].reduce((sum, { size }) => sum + size, 0);
+    checkRoom(limit, bytes, more);
+    await addBytes(tx, accountId, more);
+
+    for await (const slice of slices([...fresh.values()])) {
+      await tx.db
+        .insertInto('source_blobs')
+        .values(slice.map(({ hash, size }) => ({ account_id: accountId, hash, size, turn, expires_at: 1 })))
+        .execute();
+    }
+    for await (const slice of slices([...unheld, ...fresh.keys()])) {
+      await tx.db
+        .updateTable('source_blobs')
+        .set({
+          expires_at: tx.fromNow(graceMs),
+          turn: sql`case when removing_until is null then turn else ${turn} end`,
+          removing_until: null,
+        })
+        .where(blobsAmong(database, accountId, slice))
+        .execute();
+    }
+    return { lacking: [...lacking.values()], turn };
+  });
+}

@@ -1,0 +1,79 @@
+import { sql } from 'kysely';
+import type { Database, Queries } from '../../database/database.js';
+import { blobsAmong, slices, withAccountLocked } from './account.js';
+
+/** A manifest, with the hashes of its files. It holds those blobs, and the one that is its own stored form. */
+export interface Holder {
+  accountId: string;
+  digest: string;
+  hashes: string[];
+}
+
+const heldBy = ({ digest, hashes }: Holder) => [...new Set(hashes).add(digest)].sort();
+
+/** Starts the manifest's grace period again. False if the account does not have it. */
+export async function touchManifest({ db, now }: Queries, accountId: string, digest: string, built = false) {
+  const { numUpdatedRows } = await db
+    .updateTable('source_manifests')
+    .set({ touched_at: now, ...(!built && { built: 0 }) })
+    .where('account_id', '=', accountId)
+    .where('digest', '=', digest)
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
+}
+
+export async function hasManifest({ db }: Queries, accountId: string, digest: string): Promise<boolean> {
+  const row = await db
+    .selectFrom('source_manifests')
+    .select('digest')
+    .where('account_id', '=', accountId)
+    .where('digest', '=', digest)
+    .executeTakeFirst();
+  return row !== undefined;
+}
+
+class Incomplete extends Error {}
+
+/** Makes the manifest a source. False, with nothing changed, unless the account has every one of its blobs. */
+export function commitManifest(database: Database, holder: Holder, built: boolean): Promise<boolean> {
+  const { accountId, digest } = holder;
+  return withAccountLocked(database, accountId, async (tx) => {
+    if (await touchManifest(tx, accountId, digest, built)) return true;
+    for await (const slice of slices(heldBy(holder))) {
+      const { numUpdatedRows } = await tx.db
+        .updateTable('source_blobs')
+        .set({ refs: sql`refs + 1`, expires_at: 0 })
+        .where(blobsAmong(database, accountId, slice))
+        .where('stored', '=', 1)
+        .executeTakeFirstOrThrow();
+      if (Number(numUpdatedRows) < slice.length) throw new Incomplete();
+    }
+    await tx.db
+      .insertInto('source_manifests')
+      .values({ account_id: accountId, digest, built: Number(built), touched_at: tx.now })
+      .execute();
+    return true;
+  }).catch((error) => (error instanceof Incomplete ? false : Promise.reject(error)));
+}
+
+/** Removes the manifest and lets go of its blobs, unless it has been touched since `touchedAt`. */
+export function dropManifest(database: Database, holder: Holder, touchedAt: number): Promise<void> {
+  const { accountId, digest } = holder;
+  return withAccountLocked(database, accountId, async ({ db }) => {
+    const { numDeletedRows } = await db
+      .deleteFrom('source_manifests')
+      .where('account_id', '=', accountId)
+      .where('digest', '=', digest)
+      .where('touched_at', '=', touchedAt)
+      .executeTakeFirstOrThrow();
+    if (numDeletedRows === 0n) return;
+    for await (const slice of slices(heldBy(holder))) {
+      await db
+        .updateTable('source_blobs')
+        // The last holder leaves it expired since 1970.
+        .set({ refs: sql`refs - 1`, expires_at: sql`case when refs = 1 then 1 else 0 end` })
+        .where(blobsAmong(database, accountId, slice))
+        .execute();
+    }
+  });
+}
