@@ -21,6 +21,8 @@ export interface ServerRelease {
   releaseCommand?: Command;
   /** The port that the app listens on inside a container, where settings or `EXPOSE` name one. */
   port?: number;
+  /** Whether its source reads `PORT`. If so, another port that it opens first is not soon taken for the app's. */
+  readsPort?: boolean;
   /** Set: this path must answer 2xx or 3xx. Unset: `/` must answer below 500. */
   healthPath?: string;
   /** Where the app finds the project's volume: absolute, or relative to the app's folder. */
@@ -30,6 +32,8 @@ export interface ServerRelease {
 
 export interface Command {
   argv: string[];
+  /** The command as its author wrote it, for logs and errors. */
+  label?: string;
   /** Relative to the source's root. */
   cwd: string;
   /** Defaults, beneath the project's own env. */

@@ -8,7 +8,10 @@ export interface NodePlan {
   dependencies: {
     /** Changes whenever the result of `steps` may. A runtime keeps that result by this key, per project. */
     key: string;
-    /** The only files that `steps` need, or null if they need the whole source. */
+    /**
+     * The only files that `steps` need, or null if they need the whole source. `steps` may rewrite these files, so the
+     * whole source is laid over the result afterwards.
+     */
     files: string[] | null;
     steps: Command[];
   } | null;

@@ -43,6 +43,8 @@ export interface InstanceState {
   exit?: string;
   /** `host:port` of each replica, at which gateways reach the port that it was told to use. */
   addresses: string[];
+  /** The `HOST:PORT` that the app was given, where that is not its address. */
+  told?: string;
 }
 
 /** A socket that an instance listens on. */

@@ -1,0 +1,69 @@
+import semver from 'semver';
+import type { Release } from '../contract/release.js';
+import type { Attended, Runtime, Work } from '../runtimes/runtime.js';
+import type { Sources } from '../sources/sources.js';
+import { type Detected, detect } from './detect.js';
+import { SETTINGS_FILE } from './settings.js';
+import { invalid, SourceFiles } from './source-files.js';
+
+interface BuildDeps {
+  sources: Pick<Sources, 'manifest' | 'localPath' | 'checkout' | 'addDirectory'>;
+  runtime: Pick<Runtime, 'name' | 'build'>;
+}
+
+/** Turns a source into a release. Plain files are their own release, with no checkout and no runtime. */
+export async function buildRelease(
+  { sources, runtime }: BuildDeps,
+  { accountId, source, ...job }: Work & Attended & { accountId: string; source: string },
+): Promise<Release> {
+  const manifest = await sources.manifest(accountId, source);
+  const localPath = (hash: string) => sources.localPath(accountId, hash);
+  const detected = await detect(new SourceFiles(source, manifest, localPath));
+  const { spa, port, healthPath, volume, replicas } = detected.settings;
+  job.log([...detected.notes, ...caveats(detected, runtime), ''].join('\n'));
+  if ('site' in detected) return { type: 'static', files: source, root: detected.site, spa };
+
+  if (runtime.name === 'process' && detected.plan.type === 'node' && volume?.startsWith('/')) {
+    throw invalid(
+      SETTINGS_FILE,
+      `the volume ${volume} needs containers, and this server has none. Use a relative path, such as "data"`,
+    );
+  }
+  const built = await runtime.build(
+    {
+      ...job,
+      source: { manifest, localPath, checkout: (directory) => sources.checkout(accountId, source, directory) },
+      storeOutput: (directory) => sources.addDirectory(accountId, directory),
+    },
+    detected.plan,
+  );
+  if ('files' in built) return { type: 'static', files: built.files, root: '', spa };
+  return {
+    type: 'server',
+    runtime: runtime.name,
+    artifact: built.artifact,
+    start: detected.start,
+    releaseCommand: detected.releaseCommand,
+    readsPort: detected.readsPort,
+    port: port ?? built.port,
+    healthPath,
+    volume,
+    replicas,
+  };
+}
+
+/** What the app asks for and will not get, none of which is reason to refuse it. */
+function* caveats(detected: Detected, { name }: BuildDeps['runtime']): Iterable<string> {
+  const { wantedNode, settings } = detected;
+  if (wantedNode && (name !== 'process' || !semver.satisfies(process.version, wantedNode.slice(0, 200)))) {
+    const actual = name === 'process' ? `Node ${process.versions.node}` : "the Node of the server's base image";
+    yield `Note: engines.node in package.json asks for Node ${wantedNode}. The app gets ${actual} regardless.`;
+  }
+  const isSite = 'site' in detected || (detected.plan.type === 'node' && detected.plan.outputs);
+  if (isSite) {
+    const unused = (['port', 'healthPath', 'release', 'volume', 'replicas'] as const).filter((key) => settings[key]);
+    if (unused.length > 0) yield `Note: a static site has no use for ${unused.join(', ')}.`;
+  } else if (name !== 'swarm' && (settings.replicas ?? 1) > 1) {
+    yield 'Note: one copy of the app runs, since replicas need the swarm runtime.';
+  }
+}

@@ -1,0 +1,36 @@
+import { ShiponceError } from '../errors/error.js';
+import { foreignServerFile } from './server-signs.js';
+import { folderOf, type SourceFiles, within } from './source-files.js';
+
+const SITE_FOLDERS = ['', 'public', 'dist', 'build', 'out', '_site', 'www', 'site', 'docs'];
+const BACK_END = /(^|\/)(server|backend|api)\/(package\.json|requirements\.txt|go\.mod)$/;
+
+/** The folder to serve of a source that has nothing to build or start. */
+export function findPlainSite(files: SourceFiles, folder: string): string {
+  const site = SITE_FOLDERS.map((name) => within(folder, name)).find((each) => files.has(within(each, 'index.html')));
+  const below = files.below(folder);
+  const backEnd = below.find((path) => BACK_END.test(path) && folderOf(folderOf(path)) === folder);
+  const server = foreignServerFile(files, folder) ?? (site === folder ? backEnd : undefined);
+  if (server) {
+    throw new ShiponceError(
+      'nothing_to_publish',
+      `${server} belongs to a server, whose source must not be served as a site. To run it, add a Dockerfile, or set ` +
+        '"start" or "root" in shiponce.json. To serve files as they are, set "output" there to their folder.',
+    );
+  }
+  if (site !== undefined) return site;
+
+  const near = below.filter(
+    (path) => /(^|\/)(index\.html?|package\.json|dockerfile)$/i.test(path) && folderOf(path) !== folder,
+  );
+  const misnamed = below.find((path) => folderOf(path) === folder && /\.html?$|dockerfile$/i.test(path));
+  let advice = 'Publish the folder that holds one of them.';
+  if (near.length > 0)
+    advice = `There is ${near.slice(0, 5).join(', ')}: publish that folder, or set "root" in shiponce.json.`;
+  if (misnamed)
+    advice = `There is ${misnamed}: rename it, or set "output": "." in shiponce.json to serve the files as they are.`;
+  const looked = files.has(within(folder, 'package.json'))
+    ? 'package.json has no "start" or "build" script, and there is no index.html or Dockerfile'
+    : 'There is no index.html, package.json or Dockerfile';
+  throw new ShiponceError('nothing_to_publish', `${looked} in ${folder ? `${folder}/` : 'the top folder'}. ${advice}`);
+}

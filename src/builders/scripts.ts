@@ -1,0 +1,52 @@
+import { posix } from 'node:path';
+import type { Command } from '../contract/release.js';
+import { type Package, scriptOf } from './package-json.js';
+import { inForeground } from './shell.js';
+
+/** Where pnpm or yarn is put, beside the workspace's `node_modules`. */
+export const TOOLS = '.shiponce';
+
+/**
+ * Makes commands that run as a package manager would run them, with its PATH and variables. Doing without the manager
+ * itself saves its start-up on every build and every wake, and lets signals through.
+ */
+export class Scripts {
+  constructor(
+    private readonly root: string,
+    private readonly env: Record<string, string>,
+  ) {}
+
+  command(pkg: Package, script: string, label = script, env: Record<string, string> = {}): Command {
+    const depth = posix.relative(`/${this.root}`, `/${pkg.folder}`).split('/').filter(Boolean).length;
+    const folders = Array.from({ length: depth + 1 }, (_, up) => `$PWD${'/..'.repeat(up)}`);
+    const path = [...folders, `${folders.at(-1)}/${TOOLS}`].map((folder) => `${folder}/node_modules/.bin`).join(':');
+    return {
+      argv: ['sh', '-c', `export PATH="${path}:$PATH" INIT_CWD="$PWD"\n${script}`],
+      label: pkg.folder ? `${label} (in ${pkg.folder})` : label,
+      cwd: pkg.folder,
+      env: { ...packageVariables(pkg), ...this.env, ...env },
+    };
+  }
+
+  /** Those of the named scripts that the package has. */
+  named(pkg: Package, names: string[], env: Record<string, string> = {}): Command[] {
+    return names.flatMap((name) => {
+      const script = scriptOf(pkg, name);
+      return script ? [this.command(pkg, script, script, { npm_lifecycle_event: name, ...env })] : [];
+    });
+  }
+
+  start(pkg: Package, script: string, env: Record<string, string> = {}): Command {
+    const defaults = { NODE_ENV: 'production', npm_lifecycle_event: 'start', ...env };
+    return this.command(pkg, inForeground(script, pkg), script, defaults);
+  }
+}
+
+function packageVariables({ json }: Package): Record<string, string> {
+  const config = Object.entries(json.config ?? {}).map(([key, value]) => [`config_${key}`, value] as const);
+  return Object.fromEntries(
+    [['name', json.name] as const, ['version', json.version] as const, ...config]
+      .filter(([key, value]) => /^\w+$/.test(key) && ['string', 'number', 'boolean'].includes(typeof value))
+      .map(([key, value]) => [`npm_package_${key}`, String(value).replaceAll('\0', '')]),
+  );
+}

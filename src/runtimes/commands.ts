@@ -1,0 +1,18 @@
+import type { Command } from '../contract/release.js';
+import { ShiponceError } from '../errors/error.js';
+
+export function labelOf(command: Command): string {
+  return command.label ?? command.argv.join(' ');
+}
+
+/** `exit` is such as "exit code 1". */
+export function buildFailed(command: Command, exit: string): ShiponceError {
+  return new ShiponceError('build_failed', `The build step \`${labelOf(command)}\` failed with ${exit}.`);
+}
+
+export function releaseCommandFailed(command: Command, exit: string): ShiponceError {
+  return new ShiponceError(
+    'release_command_failed',
+    `The release command \`${labelOf(command)}\` failed with ${exit}, so the new version was not started.`,
+  );
+}

@@ -1,0 +1,71 @@
+import { chmod, copyFile, mkdir, rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import type { Command } from '../../contract/release.js';
+import { buildFailed } from '../commands.js';
+import type { NodePlan } from '../plan.js';
+import { registrySettings } from '../registry-settings.js';
+import type { BuildJob, Built } from '../runtime.js';
+import { findSite } from '../site-output.js';
+import { attend } from './attended.js';
+import type { DependencyCache } from './dependency-cache.js';
+import { homeOf, writeRegistrySettings } from './environment.js';
+import { discard, type Folders } from './folders.js';
+import { hideParentPackages } from './parent-packages.js';
+
+/** Builds in the folder that the app will run in, since builds write their own path into their output. */
+export async function buildInFolder(folders: Folders, cache: DependencyCache, job: BuildJob, plan: NodePlan) {
+  const release = join(folders.releases, job.name);
+  const { dependencies } = plan;
+  await mkdir(folders.releases, { recursive: true });
+  await Promise.all([hideParentPackages(folders.root), discard(folders, release)]);
+
+  try {
+    await attend(folders, job, async (run) => {
+      async function runAll(steps: Command[]) {
+        for (const step of steps) {
+          const exit = await run(step, release);
+          if (exit) throw buildFailed(step, exit);
+        }
+      }
+      async function install(steps: Command[]) {
+        await writeRegistrySettings(homeOf(folders, job.projectId), await registrySettings());
+        await runAll(steps);
+      }
+
+      if (dependencies?.files) {
+        if (await cache.restore(job.projectId, dependencies.key, release, job.signal)) {
+          job.log('Dependencies are unchanged: using the cached ones.\n');
+        } else {
+          await copyFiles(job.source, dependencies.files, release);
+          await install(dependencies.steps);
+          for (const path of dependencies.files) await rm(join(release, path), { force: true });
+          await cache.save(job.projectId, dependencies.key, release, job.signal);
+        }
+      }
+      await job.source.checkout(release);
+      if (dependencies && !dependencies.files) await install(dependencies.steps);
+      await runAll(plan.build);
+    });
+    job.signal.throwIfAborted();
+    if (!plan.outputs) return { artifact: job.name } satisfies Built;
+    const files = await job.storeOutput(await findSite(release, plan.outputs));
+    await discard(folders, release);
+    return { files } satisfies Built;
+  } catch (error) {
+    await discard(folders, release);
+    throw error;
+  } finally {
+    if (dependencies?.files) cache.replenish(job.projectId, dependencies.key);
+  }
+}
+
+async function copyFiles(source: BuildJob['source'], paths: string[], directory: string): Promise<void> {
+  for (const path of paths) {
+    const entry = source.manifest.get(path);
+    if (!entry || 'link' in entry) throw new Error(`The plan names ${path}, which is not a file of the source`);
+    const target = join(directory, path);
+    await mkdir(dirname(target), { recursive: true });
+    await copyFile(await source.localPath(entry.hash), target);
+    await chmod(target, entry.executable ? 0o755 : 0o644);
+  }
+}

@@ -1,0 +1,149 @@
+import { spawn } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
+import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { readFile, rm, stat } from 'node:fs/promises';
+import { constants } from 'node:os';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { ShiponceError } from '../../errors/error.js';
+import type { InstanceSpec, InstanceState, Runtime } from '../runtime.js';
+import { environmentOf, homeOf } from './environment.js';
+import { type Folders, ifMissing, namesIn } from './folders.js';
+import { readOutput } from './instance-output.js';
+import { releasePort, reservePort } from './ports.js';
+import { processTable } from './process-table.js';
+import { endTree, markOf, treeOf } from './process-tree.js';
+import { listenersOf } from './sockets.js';
+import { SUPERVISOR } from './supervisor.js';
+
+const HOST = '127.0.0.1';
+const LAUNCH_MS = 5000;
+const LAST_OUTPUT_MS = 1000;
+const WATCH_EVERY_MS = 500;
+
+/** All that any server process needs to adopt an instance. It holds no env. */
+interface InstanceRecord {
+  projectId: string;
+  port: number;
+  createdAt: number;
+  supervisor?: { pid: number; identity?: string };
+}
+
+type Instances = Pick<Runtime, 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'stop'> & {
+  start(spec: InstanceSpec, release: string): Promise<void>;
+};
+
+export function createInstances(folders: Folders, logger: Logger): Instances {
+  const exits = new EventEmitter();
+  const folderOf = (name: string) => join(folders.instances, name);
+
+  function write(name: string, record: InstanceRecord): void {
+    writeFileSync(join(folderOf(name), 'next.json'), JSON.stringify(record));
+    renameSync(join(folderOf(name), 'next.json'), join(folderOf(name), 'instance.json'));
+  }
+
+  async function read(name: string): Promise<InstanceRecord | undefined> {
+    const text = await readFile(join(folderOf(name), 'instance.json'), 'utf8').catch(ifMissing);
+    // A power cut can leave the file empty.
+    return text ? JSON.parse(text) : undefined;
+  }
+
+  async function start(spec: InstanceSpec, release: string): Promise<void> {
+    const { name, projectId } = spec;
+    const command = spec.release.start;
+    if (!command) throw new ShiponceError('start_failed', 'This release has no start command. Publish it again.');
+    const folder = folderOf(name);
+    if (existsSync(folder)) await stop(name, 0);
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    mkdirSync(homeOf(folders, projectId), { recursive: true });
+    const record = { projectId, port: await reservePort(folders, name), createdAt: Date.now() };
+    write(name, record);
+    try {
+      const child = spawn('/bin/sh', ['-c', SUPERVISOR, 'supervisor', folder, ...command.argv], {
+        cwd: join(release, command.cwd),
+        env: { ...environmentOf(folders, spec, command), HOST, PORT: String(record.port), ...markOf(folder) },
+        detached: true,
+        stdio: 'ignore',
+      });
+      child.once('exit', () => exits.emit('exit')).unref();
+      await once(child, 'spawn');
+      const pid = child.pid as number;
+      write(name, { ...record, supervisor: { pid, identity: await processTable.identify(pid) } });
+    } catch (error) {
+      await stop(name, 0);
+      throw error;
+    }
+  }
+
+  async function inspect(name: string): Promise<InstanceState | undefined> {
+    const record = await read(name);
+    if (!record) return undefined;
+    const { supervisor, projectId } = record;
+    const state = { name, projectId, addresses: [`${HOST}:${record.port}`] };
+    const supervised = supervisor
+      ? supervisor.identity !== undefined && supervisor.identity === (await processTable.identify(supervisor.pid))
+      : Date.now() - record.createdAt < LAUNCH_MS;
+    const exitFile = join(folderOf(name), 'exit');
+    const exited = await stat(exitFile).catch(ifMissing);
+    // The supervisor ends once the last output is written, unless a child of the app lingers.
+    if (supervised && (!exited || Date.now() - exited.mtimeMs < LAST_OUTPUT_MS)) return { ...state, running: true };
+    return { ...state, running: false, exit: describeExit(await readFile(exitFile, 'utf8').catch(ifMissing)) };
+  }
+
+  async function list(): Promise<InstanceState[]> {
+    const states: InstanceState[] = [];
+    for (const name of await namesIn(folders.instances)) {
+      const state = await inspect(name);
+      if (state) states.push(state);
+    }
+    return states;
+  }
+
+  async function stop(name: string, graceSeconds: number): Promise<void> {
+    if (!existsSync(folderOf(name))) return;
+    const record = await read(name);
+    await endTree(folderOf(name), graceSeconds);
+    await rm(folderOf(name), { recursive: true, force: true, maxRetries: 3 });
+    if (record) await releasePort(folders, name, record.port);
+  }
+
+  function watch(onChange: () => void, signal: AbortSignal): void {
+    if (signal.aborted) return;
+    let known = new Set<string>();
+    let timer: NodeJS.Timeout | undefined;
+    // Only a parent is told of an exit, so instances that another process started are polled.
+    async function poll() {
+      try {
+        const exited = (await list()).filter(({ running }) => !running).map(({ name }) => name);
+        if (!signal.aborted && exited.some((name) => !known.has(name))) onChange();
+        known = new Set(exited);
+      } catch (error) {
+        logger.warn({ err: error }, 'Could not list the instances');
+      }
+      if (!signal.aborted) timer = setTimeout(poll, WATCH_EVERY_MS).unref();
+    }
+    void poll();
+    exits.on('exit', onChange);
+    signal.addEventListener('abort', () => {
+      clearTimeout(timer);
+      exits.off('exit', onChange);
+    });
+  }
+
+  return {
+    start,
+    inspect,
+    list,
+    stop,
+    watch,
+    listeners: async (name) => listenersOf((await treeOf(folderOf(name))).map(({ pid }) => pid)),
+    output: (name, { lines, follow }) =>
+      readOutput(folderOf(name), lines, follow && (async () => !follow.aborted && !!(await inspect(name))?.running)),
+  };
+}
+
+function describeExit(status: string | undefined): string {
+  if (!status) return 'killed';
+  const signal = Object.entries(constants.signals).find(([, number]) => number === Number(status) - 128);
+  return signal ? `signal ${signal[0]}` : `exit code ${Number(status)}`;
+}

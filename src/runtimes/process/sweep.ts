@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import { readlink, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { InUse } from '../runtime.js';
+import { discard, type Folders, ifMissing, namesIn } from './folders.js';
+import { releasePort } from './ports.js';
+import { endTree } from './process-tree.js';
+
+const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
+
+/** Ends the commands of dead workers, and moves what no row refers to into the trash. */
+export async function sweep(folders: Folders, inUse: () => Promise<InUse>): Promise<void> {
+  const [work, releases, caches] = await Promise.all([
+    namesIn(folders.work),
+    namesIn(folders.releases),
+    namesIn(folders.caches),
+  ]);
+  if (work.length + releases.length + caches.length > 0) {
+    const used = await inUse();
+    const claims = [...used.work];
+    const isClaimed = (name: string) => claims.some((prefix) => name === prefix || name.startsWith(`${prefix}-`));
+    for (const name of work.filter((each) => !isClaimed(each))) {
+      await endTree(join(folders.work, name), 0);
+      await discard(folders, join(folders.work, name));
+    }
+    for (const name of releases) {
+      if (!used.artifacts.has(name) && !isClaimed(name)) await discard(folders, join(folders.releases, name));
+    }
+    for (const id of caches) if (!used.projectIds.has(id)) await discard(folders, join(folders.caches, id));
+  }
+
+  for (const name of await namesIn(folders.snapshots)) {
+    const changed = (await stat(join(folders.snapshots, name)).catch(ifMissing))?.ctimeMs ?? 0;
+    if (Date.now() - changed > ABANDONED_AFTER_MS) await discard(folders, join(folders.snapshots, name));
+  }
+  const [ports, instances] = await Promise.all([namesIn(folders.ports), namesIn(folders.instances)]);
+  if (ports.length <= instances.length) return;
+  for (const port of ports) {
+    const name = await readlink(join(folders.ports, port)).catch(ifMissing);
+    if (name && !existsSync(join(folders.instances, name))) await releasePort(folders, name, port);
+  }
+}

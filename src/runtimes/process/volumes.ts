@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { lstat, mkdir, readlink, rename, symlink } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import { execa } from 'execa';
+import type { InstanceSpec } from '../runtime.js';
+import { packFolder } from './archives.js';
+import { copyCommand, discard, type Folders, ifMissing } from './folders.js';
+import { groupsOf, treeOf } from './process-tree.js';
+
+/** Links a project's volume into a release. Files that the first release brings at that path become its contents. */
+export async function linkVolume(
+  folders: Folders,
+  { projectId, release }: InstanceSpec,
+  folder: string,
+): Promise<void> {
+  if (!release.volume) return;
+  const volume = join(folders.volumes, projectId);
+  const path = join(folder, release.start?.cwd ?? '', release.volume);
+  const target = relative(dirname(path), volume);
+  await mkdir(folders.volumes, { recursive: true });
+  const present = await lstat(path).catch(ifMissing);
+  if (present?.isDirectory() && !existsSync(volume)) await rename(path, volume);
+  await mkdir(volume, { recursive: true });
+  if (present?.isSymbolicLink() && (await readlink(path)) === target) return;
+  await discard(folders, path);
+  await mkdir(dirname(path), { recursive: true });
+  await symlink(target, path);
+}
+
+// One detached script pauses, copies and resumes, so that the app goes on even if the backup is killed halfway.
+const COPY_WHILE_PAUSED = `
+groups=$1; shift
+for group in $groups; do kill -s STOP -- "-$group"; done
+"$@"; status=$?
+for group in $groups; do kill -s CONT -- "-$group"; done
+exit $status`;
+
+/** A tar of the volume at one moment. The named instances are paused for as long as a local copy takes. */
+export async function snapshotVolume(folders: Folders, projectId: string, instances: string[]) {
+  const volume = join(folders.volumes, projectId);
+  if (!existsSync(volume)) return undefined;
+  const trees = await Promise.all(instances.map((name) => treeOf(join(folders.instances, name))));
+  const groups = [...new Set(groupsOf(trees.flat()))].join(' ');
+  const copy = join(folders.snapshots, randomUUID());
+  await mkdir(folders.snapshots, { recursive: true });
+  try {
+    await execa('sh', ['-c', COPY_WHILE_PAUSED, 'sh', groups, ...copyCommand(volume, copy)], { detached: true });
+  } catch (error) {
+    await discard(folders, copy);
+    throw error;
+  }
+  return packFolder(copy, () => discard(folders, copy));
+}
