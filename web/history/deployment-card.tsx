@@ -1,0 +1,55 @@
+import type { ReactNode } from 'react';
+import type { Deployment } from '../../src/client/index.js';
+import { DownloadLog } from '../logs/download-log.js';
+import { LogView } from '../logs/log-view.js';
+import { DeploymentBadge } from '../projects/status.js';
+import { useSession } from '../session/session.js';
+import { Card } from '../ui/card.js';
+import { Notice } from '../ui/notice.js';
+import { SiteLink } from '../ui/site-link.js';
+import { CancelButton } from './cancel-button.js';
+import { Origin, titleOf } from './origin.js';
+import { Stages } from './stages.js';
+
+interface DeploymentCardProps {
+  deployment: Deployment;
+  log: string;
+  message?: string;
+  /** What visitors see in spite of a failure. */
+  stillLive?: Deployment | null;
+  children?: ReactNode;
+}
+
+export function DeploymentCard({ deployment, log, message, stillLive, children }: DeploymentCardProps) {
+  const { client } = useSession();
+  const { id, project, number, error, finishedAt, live, url, status } = deployment;
+  const aside = (
+    <div className="row">
+      <DeploymentBadge deployment={deployment} />
+      <CancelButton deployment={deployment} />
+    </div>
+  );
+  return (
+    <Card title={titleOf(deployment)} about={<Origin deployment={deployment} />} aside={aside}>
+      <Stages deployment={deployment} />
+      {children}
+      {status === 'failed' && error && (
+        <Notice tone="bad">
+          <strong>Failed while {error.stage}.</strong> {stillLive && `Visitors still see #${stillLive.number}.`}
+          <pre>{error.message}</pre>
+        </Notice>
+      )}
+      {status !== 'failed' && message && (
+        <Notice tone={status === 'succeeded' ? 'good' : finishedAt ? 'quiet' : 'busy'}>
+          {message} {finishedAt && live && url && <SiteLink url={url} />}
+        </Notice>
+      )}
+      <LogView key={id} label="Build log" text={log} placeholder={finishedAt ? 'No output.' : 'Waiting for output…'} />
+      {log && (
+        <div className="row end">
+          <DownloadLog name={`${project}-${number}`} read={() => client.deployments.logs(id)} />
+        </div>
+      )}
+    </Card>
+  );
+}

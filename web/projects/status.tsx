@@ -1,0 +1,37 @@
+import type { Deployment, Project, Status } from '../../src/client/index.js';
+import { Badge, type Tone } from '../ui/notice.js';
+
+const STATUSES: Record<Status, [Tone, string]> = {
+  queued: ['busy', 'Queued'],
+  building: ['busy', 'Building'],
+  releasing: ['busy', 'Releasing'],
+  succeeded: ['quiet', 'Succeeded'],
+  failed: ['bad', 'Failed'],
+  cancelled: ['quiet', 'Cancelled'],
+  superseded: ['quiet', 'Superseded'],
+};
+
+const STATES: Record<Project['state'], [Tone, string]> = {
+  offline: ['quiet', 'Offline'],
+  online: ['good', 'Live'],
+  starting: ['busy', 'Starting'],
+  asleep: ['quiet', 'Asleep'],
+  crashed: ['bad', 'Crashed'],
+};
+
+export function DeploymentBadge({ deployment }: { deployment: Deployment }) {
+  const [tone, label] = deployment.live && deployment.finishedAt ? STATES.online : STATUSES[deployment.status];
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+/** What visitors get, beside what is being published. */
+export function ProjectBadges({ project: { state, running, latest } }: { project: Project }) {
+  const [tone, label] = STATES[state];
+  return (
+    <span className="row state">
+      {running && <DeploymentBadge deployment={running} />}
+      {!running && latest?.status === 'failed' && <Badge tone="warn">Last try failed</Badge>}
+      {!(running && state === 'offline') && <Badge tone={tone}>{label}</Badge>}
+    </span>
+  );
+}

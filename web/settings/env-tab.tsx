@@ -1,0 +1,97 @@
+import { useQuery } from '@tanstack/react-query';
+import type { EnvAnswer } from '../../src/client/index.js';
+import type { Publishing } from '../../src/react/index.js';
+import { useSession } from '../session/session.js';
+import { goTo } from '../shell/route.js';
+import { Card } from '../ui/card.js';
+import { DialogButton } from '../ui/dialog-button.js';
+import { Field, TextArea } from '../ui/field.js';
+import { FileButton } from '../ui/file-button.js';
+import { Form } from '../ui/form.js';
+import { Loaded } from '../ui/loaded.js';
+import { Badge, ErrorNotice, Notice } from '../ui/notice.js';
+import { useAction } from '../ui/use-action.js';
+
+export function EnvTab({ name, publishing }: { name: string; publishing: Publishing }) {
+  const { env } = useSession().client;
+  const exists = !!publishing.project;
+  const variables = useQuery({
+    queryKey: ['env', name, exists],
+    queryFn: ({ signal }) => (exists ? env.list(name, { signal }) : { names: [], pending: [] }),
+  });
+  const importing = useAction(async ([file]: File[]) => env.import(name, (await file?.text()) ?? ''));
+  const importers = (
+    <div className="row">
+      <FileButton label="Import .env" onPick={(files) => importing.mutate(files)} />
+      <DialogButton
+        label="Paste .env"
+        title="Paste a .env file"
+        submit="Import"
+        onSubmit={(fields) => env.import(name, fields('text'))}
+      >
+        <TextArea label="Text of the file" name="text" rows={6} required placeholder="NAME=value" />
+      </DialogButton>
+    </div>
+  );
+  return (
+    <Card title="Environment" about="Values are encrypted, masked in logs and never shown again." aside={importers}>
+      <ErrorNotice error={importing.error} />
+      <Form submit="Add" onSubmit={(fields) => env.update(name, { [fields('name').trim()]: fields('value') })}>
+        <Field label="Name" name="name" required placeholder="DATABASE_URL" />
+        <TextArea label="Value" name="value" rows={1} />
+      </Form>
+      <Loaded query={variables}>{(data) => <Variables {...data} name={name} publishing={publishing} />}</Loaded>
+    </Card>
+  );
+}
+
+function Variables({ name, names, pending, publishing }: EnvAnswer & { name: string; publishing: Publishing }) {
+  const { env } = useSession().client;
+  const { live, running, next } = publishing.project ?? {};
+  // The newest files, so that applying variables never undoes a publish that is under way.
+  const digest = live && (next?.source ?? running?.source ?? live.source);
+  function apply(digest: string) {
+    void publishing.publish({ digest });
+    goTo('projects', name);
+  }
+  return (
+    <>
+      {digest && pending.length > 0 && (
+        <Notice tone="warn">
+          <div className="row">
+            <p className="grow">
+              Changes to <code>{pending.join(', ')}</code> take effect at the next publish.
+            </p>
+            <button type="button" onClick={() => apply(digest)}>
+              Apply now
+            </button>
+          </div>
+        </Notice>
+      )}
+      <ul className="list" aria-label="Variables">
+        {names.map((variable) => (
+          <li key={variable}>
+            <code className="grow">{variable}</code>
+            {live && pending.includes(variable) && <Badge tone="warn">Not live yet</Badge>}
+            <DialogButton
+              label="Change"
+              title={`Change ${variable}`}
+              submit="Save"
+              onSubmit={(fields) => env.update(name, { [variable]: fields('value') })}
+            >
+              <TextArea label="New value" name="value" rows={3} />
+            </DialogButton>
+            <DialogButton
+              label="Remove"
+              danger
+              title={`Remove ${variable}?`}
+              onSubmit={() => env.update(name, { [variable]: null })}
+            >
+              <p>The live app keeps it until the next publish.</p>
+            </DialogButton>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
