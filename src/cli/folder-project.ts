@@ -19,7 +19,7 @@ const OUTPUT_FOLDER = /^(dist|build|out|output|public|_site|\.output|_build|html
 
 /** The folder that an app is named after: for a build's output, such as `shop/dist`, the one around it. */
 export function homeOf(folder: string): string {
-  let home = folder;
+  let home = folder.replace(/(?<=[\\/]dist)[\\/][^\\/]+[\\/]browser$/, ''); // Angular's layout
   while (OUTPUT_FOLDER.test(basename(home)) && basename(dirname(home))) home = dirname(home);
   return home;
 }

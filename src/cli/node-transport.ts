@@ -1,18 +1,15 @@
 import type { Transport } from '../client/transport.js';
 
-/** Node's own HTTP client. Loading the global `fetch` takes longer than the rest of a small publish. */
-export const nodeTransport: Transport = async ({ url, method, headers, body, signal }) => {
-  // An `import` of node:http reads every export, and in later Node versions one of them loads `fetch`.
-  const { request } = process.getBuiltinModule(/^https:/i.test(url) ? 'node:https' : 'node:http');
-  const whole = typeof body === 'object' && 'arrayBuffer' in body ? new Uint8Array(await body.arrayBuffer()) : body;
-  return new Promise((resolve, reject) => {
-    const sending = request(url, { method, headers, signal }, (response) =>
-      resolve({
-        status: response.statusCode ?? 0,
-        header: (name) => response.headers[name]?.toString(),
-        body: response,
-      }),
-    );
-    sending.on('error', reject).end(whole);
+/** Node's own HTTP client, as the global `fetch` is slow to load. */
+export const nodeTransport: Transport = ({ url, method, headers, body, signal }) =>
+  new Promise((resolve, reject) => {
+    // An `import` of node:http reads every export, and in later Node versions one of them loads `fetch`.
+    const { request } = process.getBuiltinModule(/^https:/i.test(url) ? 'node:https' : 'node:http');
+    const sending = request(url, { method, headers, signal }, (response) => {
+      const header = (name: string) => response.headers[name]?.toString();
+      resolve({ status: response.statusCode ?? 0, header, body: response });
+    }).on('error', reject);
+    if (typeof body !== 'object' || !('stream' in body)) return void sending.end(body);
+    sending.setHeader('content-length', body.size);
+    process.getBuiltinModule('node:stream/promises').pipeline(body.stream(), sending).catch(reject);
   });
-};

@@ -7,8 +7,8 @@ const CLEAR_LINE = '\r\x1b[2K';
 export type Display = ReturnType<typeof startDisplay>;
 
 /** Progress on standard error. On a terminal the current stage spins below the log; elsewhere each is a plain line. */
-export function startDisplay(stream: NodeJS.WriteStream = process.stderr) {
-  const terminal = stream.isTTY && process.env.TERM !== 'dumb';
+export function startDisplay(stream: NodeJS.WriteStream = process.stderr, env = process.env) {
+  const terminal = stream.isTTY && env.TERM !== 'dumb';
   const paint = (style: 'dim' | 'green' | 'cyan', text: string) =>
     terminal && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
   let stage: { name: string; since: number; detail?: string } | undefined;

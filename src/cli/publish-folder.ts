@@ -31,7 +31,10 @@ export async function publishFolder(client: Client, directory: string, options: 
   return attend(async (run, display) => {
     display.note(`Publishing ${folder} as ${label ? 'a preview of ' : ''}"${project}" on ${client.http.url}`);
     display.stage('Uploading');
-    const upload = await uploadFolder(client.http, folder, { signal: run.signal });
+    const upload = await uploadFolder(client.http, folder, {
+      signal: run.signal,
+      onProgress: ({ sentBytes, totalBytes }) => display.detail(`${bytes(sentBytes)} of ${bytes(totalBytes)}`),
+    });
     for (const note of upload.notes) display.note(note);
     display.log(`Sent ${upload.sentFiles} of ${upload.files} files (${bytes(upload.sentBytes)})`);
 

@@ -47,7 +47,7 @@ export class Http {
   #wasThere = false;
 
   constructor(options: HttpOptions) {
-    if (!/^https?:\/\/[^\s/?#@]+(\/[^\s?#]*)?$/i.test(options.url)) {
+    if (!/^https?:\/\/[^\s/?#@]+(\/[^\s?#]*)?$/i.test(options.url) || !URL.canParse(options.url)) {
       const message = `"${options.url}" is not a server address. Give one such as https://ship.example.com.`;
       throw new ApiError('invalid_options', message);
     }

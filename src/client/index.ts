@@ -11,3 +11,13 @@ export { type Client, createClient, type RunOptions } from './client.js';
 export type { FollowOptions, Progress, Result } from './follow.js';
 export type { Http, HttpOptions } from './http.js';
 export type { Transport } from './transport.js';
+export {
+  type Selection,
+  selectFiles,
+  type Uploaded,
+  type UploadFile,
+  type UploadOptions,
+  type UploadProgress,
+  uploadArchive,
+  uploadFiles,
+} from './upload.js';

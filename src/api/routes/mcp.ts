@@ -3,7 +3,7 @@ import type { Transport } from '../../client/transport.js';
 import type { App } from '../app.js';
 
 /** The agent's tools over streamable HTTP. Each calls this API as the caller, so scope and limits hold as anywhere. */
-export function mcpRoutes(app: App, _: { config: unknown }): void {
+export function mcpRoutes(app: App): void {
   app.route({
     method: ['POST', 'GET', 'DELETE'],
     url: '/mcp',
