@@ -17,7 +17,7 @@ interface Site {
 
 const PREFIX = String.raw`^(?:(?:npx|cross-env|-y|--yes|\w+=\S*) +)*`;
 const DEV_SERVER = new RegExp(
-  String.raw`${PREFIX}(vite|astro|parcel|eleventy|webpack-dev-server|next$|nux[ti]$|(next|nux[ti]|remix|react-router) dev|nux[ti] preview|` +
+  `${PREFIX}(vite|astro|parcel|eleventy|webpack-dev-server|next$|nux[ti]$|(next|nux[ti]|remix|react-router) dev|nux[ti] preview|` +
     String.raw`(react-scripts|craco|react-app-rewired|docusaurus) start|(ng|vue-cli-service|webpack|gatsby) (serve|develop))(\s|$)`,
 );
 const FILE_SERVER = new RegExp(
