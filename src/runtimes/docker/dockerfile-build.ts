@@ -1,0 +1,123 @@
+import type { Readable } from 'node:stream';
+import type { ImageBuildOptions } from 'dockerode';
+import { ShiponceError } from '../../errors/error.js';
+import type { DockerfilePlan } from '../plan.js';
+import type { BuildJob, Built } from '../runtime.js';
+import { usingOwnBridge } from './bridges.js';
+import { contextOf, readText, SENT_DOCKERFILE } from './build-context.js';
+import { buildKitLog } from './buildkit-log.js';
+import { CPU_PERIOD, limitsOf } from './containers.js';
+import { buildKitFeature, type Dockerfile, declaredArguments, parseDockerfile, printDockerfile } from './dockerfile.js';
+import { type Engine, reasonOf } from './engine.js';
+import { exposedPort, releaseImage } from './images.js';
+import { labelsOf, repositoryOf, WORK_LABEL } from './names.js';
+import type { Networking } from './networking.js';
+import { sourceTar } from './source-tar.js';
+import { type Progress, readProgress } from './streams.js';
+import { confineDockerfile } from './tenant-dockerfile.js';
+import { admitImage } from './tenant-images.js';
+
+/**
+ * Builds with the engine's classic builder, the only one that takes limits and a network of our choice. BuildKit
+ * builds the admin's Dockerfiles that need it.
+ */
+export async function buildDockerfile(engine: Engine, networking: Networking, job: BuildJob, plan: DockerfilePlan) {
+  const artifact = `${repositoryOf(engine, job.projectId)}:${job.name}`;
+  const labels = labelsOf(engine, job.projectId);
+  const text = ((await readText(job.source, plan.dockerfile)) ?? '').replaceAll('\r\n', '\n');
+  const parsed = parseDockerfile(text);
+  const declared = new Set(declaredArguments(parsed.instructions).map(([name]) => name));
+  const buildargs = Object.fromEntries(Object.entries(job.env).filter(([name]) => declared.has(name)));
+  // The registry deletes by digest, so two releases that the cache makes alike must still differ there.
+  const distinct = engine.config.runtime === 'swarm' ? { [WORK_LABEL]: job.name } : undefined;
+  const common = { t: artifact, buildargs, ...(distinct && { labels: distinct }) };
+  const bridge = await networking.bridgeFor(job.trust, { recheck: true });
+
+  function buildClassic(dockerfile: Dockerfile, networkmode: string) {
+    const { memory, cpuQuota } = limitsOf(engine, 'build');
+    const options = { ...common, networkmode, memory, memswap: memory, cpuperiod: CPU_PERIOD, cpuquota: cpuQuota };
+    return send(engine, job, plan, printDockerfile(labelled(dockerfile, labels)), options, classicLog(job.log));
+  }
+
+  const feature = buildKitFeature(parsed);
+  if (job.trust === 'tenant') {
+    const { dockerfile, images } = confineDockerfile(parsed, job.env);
+    for (const image of images) await admitImage(engine, image, job);
+    // RUN steps keep raw sockets, with which they could pose as a neighbour, so they get no neighbours.
+    await usingOwnBridge(engine, job.name, (name) => buildClassic(dockerfile, name));
+  } else if (feature) {
+    job.log(`Building with BuildKit, as the Dockerfile uses ${feature}.\n`);
+    await send(
+      engine,
+      job,
+      plan,
+      text,
+      { ...common, version: '2', labels: { ...labels, ...distinct } },
+      buildKitLog(job.log),
+    );
+  } else {
+    await buildClassic(parsed, bridge.name);
+  }
+  return { artifact, port: exposedPort(await releaseImage(engine, artifact)) } satisfies Built;
+}
+
+/** A cached layer is found by its parent, so a label at the start of each stage gives the project a cache of its own. */
+function labelled(dockerfile: Dockerfile, labels: Record<string, string>): Dockerfile {
+  const rest = Object.entries(labels)
+    .map(([name, value]) => `${name}=${value}`)
+    .join(' ');
+  const instructions = dockerfile.instructions.flatMap((instruction) =>
+    instruction.keyword === 'FROM' ? [instruction, { keyword: 'LABEL', rest }] : [instruction],
+  );
+  return { ...dockerfile, instructions };
+}
+
+const classicLog =
+  (log: (text: string) => void) =>
+  ({ stream, status, id }: Progress) => {
+    if (stream) log(stream.replace(STDERR_COLOUR, ''));
+    else if (status?.startsWith('Pulling from')) log(`${status}:${id}\n`);
+  };
+
+/** The engine wraps each write to standard error in these, which would keep a secret cut in two from being masked. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is removed
+const STDERR_COLOUR = /\u001b\[(?:91|0)m/g;
+
+/** The engine ends a build when its request is closed. */
+async function send(
+  engine: Engine,
+  job: BuildJob,
+  plan: DockerfilePlan,
+  dockerfile: string,
+  options: ImageBuildOptions,
+  onEvent: (event: Progress) => void,
+): Promise<void> {
+  const context = sourceTar(job.source, await contextOf(job, plan, dockerfile), 0);
+  let events: Readable | undefined;
+  try {
+    const request = { ...options, dockerfile: SENT_DOCKERFILE, forcerm: true, abortSignal: job.signal };
+    events = (await engine.docker.buildImage(context, request)) as Readable;
+    await readProgress(events, onEvent);
+    job.signal.throwIfAborted();
+  } catch (error) {
+    job.signal.throwIfAborted();
+    if (error instanceof ShiponceError) throw error;
+    throw new ShiponceError(
+      'build_failed',
+      `${plan.dockerfile} did not build: ${reasonOf(error)}${adviceOn(engine, reasonOf(error))}`,
+    );
+  } finally {
+    context.destroy();
+    // dockerode closes its BuildKit session on this event alone.
+    if (events && !events.readableEnded) events.destroy().emit('end');
+  }
+}
+
+function adviceOn({ config }: Engine, reason: string): string {
+  if (/code: 137/.test(reason))
+    return `\nThe step was killed, most likely at the memory limit of ${config.buildMemoryMb} MB.`;
+  if (/\/v2\/|pull access denied|manifest (for|unknown)/.test(reason)) {
+    return '\nAn image could not be pulled. Check the names after FROM, and that the Docker engine can reach their registry.';
+  }
+  return '';
+}

@@ -1,0 +1,67 @@
+import { posix } from 'node:path';
+import type { ImageInspectInfo } from 'dockerode';
+import type { Command } from '../../contract/release.js';
+import { ShiponceError } from '../../errors/error.js';
+import type { InstanceSpec } from '../runtime.js';
+import { envList } from './containers.js';
+import { NODE_LABEL } from './names.js';
+
+const HOST = '0.0.0.0';
+const DEFAULT_PORT = 3000;
+export const toldAt = (port: number | string | undefined) => `${HOST}:${port}`;
+
+/**
+ * A shell or a package manager ends on SIGTERM without waiting for the app, and the container ends with it. This
+ * signals every process and waits for them all. npm is left out, as it would pass the signal on a second time.
+ */
+const RELAY_SIGNAL = `
+finish() {
+  trap '' TERM
+  for process in /proc/[0-9]*; do
+    read -r name <$process/comm
+    case \${process#/proc/}:$name in 1:* | $$:* | *:*npm*) ;; *) kill \${process#/proc/} ;; esac
+  done
+  wait
+  while kill -0 -1; do sleep 0.05; done
+  exit 0
+}
+trap 'finish 2>/dev/null' TERM
+"$@" &
+wait $!`;
+
+const LAUNCHER = /^(sh|bash|npm|npx|yarn|pnpm)$/;
+
+/** How a release's image is run, on either runtime. */
+export interface Launch {
+  argv: string[];
+  cwd: string;
+  env: string[];
+  port: number;
+  volumePath?: string;
+}
+
+export function launchOf(image: ImageInspectInfo, { release, env }: InstanceSpec, command?: Command): Launch {
+  const { WorkingDir, Labels, Entrypoint, Cmd, StopSignal } = image.Config as typeof image.Config & {
+    StopSignal?: string;
+  };
+  const folderOf = (of?: Command) => posix.join(WorkingDir || '/', (Labels?.[NODE_LABEL] && of?.cwd) || '.');
+  const argv = command?.argv ?? [Entrypoint ?? [], Cmd ?? []].flat();
+  if (argv.length === 0) {
+    throw new ShiponceError(
+      'start_failed',
+      'The image has nothing to run. End the Dockerfile with CMD, or set "start" in shiponce.json.',
+    );
+  }
+  const program = command
+    ? argv[0]
+    : [Entrypoint?.[0], Cmd?.[0]].find((each) => each && LAUNCHER.test(posix.basename(each)));
+  const relays = !StopSignal && LAUNCHER.test(posix.basename(program ?? ''));
+  const port = release.port ?? DEFAULT_PORT;
+  return {
+    argv: relays ? ['/bin/sh', '-c', RELAY_SIGNAL, 'shiponce', ...argv] : argv,
+    cwd: folderOf(command),
+    env: envList({ ...command?.env, ...env, HOST, PORT: String(port) }),
+    port,
+    volumePath: release.volume && posix.resolve(folderOf(release.start), release.volume),
+  };
+}

@@ -1,0 +1,33 @@
+import type { Engine } from './engine.js';
+
+export const INSTALLATION_LABEL = 'shiponce.installation';
+export const PROJECT_LABEL = 'shiponce.project';
+export const WORK_LABEL = 'shiponce.work';
+export const PORT_LABEL = 'shiponce.port';
+/** On images that were built from a Node plan. */
+export const NODE_LABEL = 'shiponce.node';
+
+/** Containers inherit labels from users' images, so what a container is for is read from its name. */
+export const APP_PREFIX = 'shiponce-app-';
+export const JOB_PREFIX = 'shiponce-job-';
+export const TOOL_PREFIX = 'shiponce-tool-';
+export const BACKUP_TOOL = 'backup-';
+export const DEPENDENCIES_PREFIX = 'dependencies-';
+
+export const labelsOf = ({ installationId }: Engine, projectId?: string): Record<string, string> => ({
+  [INSTALLATION_LABEL]: installationId,
+  ...(projectId && { [PROJECT_LABEL]: projectId }),
+});
+
+/** A filter for the engine's lists: only what this installation labelled. */
+export const ours = ({ installationId }: Engine) => ({ label: [`${INSTALLATION_LABEL}=${installationId}`] });
+
+export const repositoryOf = ({ installationId }: Engine, projectId: string) =>
+  `shiponce/${installationId}/${projectId}`;
+
+export const volumeOf = ({ installationId }: Engine, projectId: string) => `shiponce-${installationId}-${projectId}`;
+
+export function splitImage(image: string): { repo: string; tag: string } {
+  const colon = image.lastIndexOf(':');
+  return { repo: image.slice(0, colon), tag: image.slice(colon + 1) };
+}

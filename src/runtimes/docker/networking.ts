@@ -1,0 +1,116 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { isLoopback } from '../../config/loopback.js';
+import type { Trust } from '../../contract/release.js';
+import { ShiponceError } from '../../errors/error.js';
+import { ANY_BRIDGE, type Bridge, gatewayAddress, sharedBridge, TENANT_BRIDGE, TRUSTED_BRIDGE } from './bridges.js';
+import { runTool } from './containers.js';
+import { type Engine, ignoring, reasonOf } from './engine.js';
+import {
+  applyCommand,
+  FIREWALL_CAPABILITIES,
+  HOST_FILES,
+  REFUSE,
+  type RuleSet,
+  tenantRules,
+} from './firewall-rules.js';
+import { recent } from './recent.js';
+
+/** Rules are put back this often, as a firewall reload may have removed them. */
+export const RULES_REFRESH_MS = 60_000;
+
+export interface Networking {
+  /** The bridge for code of this trust, with its rules in force. Throws `isolation_unavailable`. */
+  bridgeFor(trust: Trust, options?: { recheck: boolean }): Promise<Bridge>;
+  /** How the gateway reaches an app. Throws `runtime_unavailable` where it cannot. */
+  access(): Promise<'direct' | 'loopback'>;
+  refreshRules(): Promise<void>;
+}
+
+export function createNetworking(engine: Engine): Networking {
+  const { docker, config, logger } = engine;
+  const bridges = {
+    trusted: recent(() => sharedBridge(engine, TRUSTED_BRIDGE)),
+    tenant: recent(() => sharedBridge(engine, TENANT_BRIDGE)),
+  };
+
+  /** Docker Desktop and rootless Docker: the machine's firewall does not see their containers. */
+  const isNested = recent(async () => {
+    const { OperatingSystem, SecurityOptions } = await docker.info();
+    return OperatingSystem === 'Docker Desktop' || SecurityOptions?.includes('name=rootless');
+  });
+
+  const apply = (rules: RuleSet) =>
+    runTool(engine, applyCommand(rules), {
+      NetworkMode: 'host',
+      UsernsMode: 'host',
+      CapDrop: ['ALL'],
+      CapAdd: FIREWALL_CAPABILITIES,
+      SecurityOpt: ['label=disable'],
+      Mounts: [HOST_FILES],
+    });
+
+  const isolateTenants = recent(async () => {
+    try {
+      if (await isNested(Infinity)) throw new Error('The engine is rootless or Docker Desktop.');
+      await apply({ name: 'SHIPONCE-TENANT', output: [], ...tenantRules(`${TENANT_BRIDGE}+`, config.tenantAllow) });
+    } catch (error) {
+      if (error instanceof ShiponceError) throw error;
+      throw new ShiponceError(
+        'isolation_unavailable',
+        `This account's code was not run, as the server cannot keep it off the host and private networks: ${reasonOf(error)}\nThe operator needs Docker Engine running as root on Linux, with iptables. Static sites need none of this.`,
+      );
+    }
+  });
+
+  const shieldApi = recent(async () => {
+    if (config.roles.includes('api') && isLoopback(config.apiHost)) return;
+    const input = [`-i ${ANY_BRIDGE} -p tcp --dport ${config.apiPort} ${REFUSE}`];
+    try {
+      if (await isNested(Infinity)) throw new Error('The engine is rootless or Docker Desktop.');
+      await apply({ name: `SHIPONCE-API-${config.apiPort}`, input, forward: [], output: [], noIpv6: [] });
+    } catch (error) {
+      logger.warn({ reason: reasonOf(error) }, "The admin's containers can reach the API's port");
+    }
+  });
+
+  const access = recent(async () => {
+    if (config.containerAccess !== 'auto') return config.containerAccess;
+    const isLocal = !/^(tcp|ssh|https?):|^[^/]+$/.test(process.env.DOCKER_HOST || '/');
+    if (isLocal && (process.platform !== 'linux' || (await isNested(Infinity)))) return 'loopback';
+    if (await isOwnAddress(gatewayAddress(await bridges.trusted(0)))) return 'direct';
+    throw new ShiponceError(
+      'runtime_unavailable',
+      "The server cannot reach this Docker engine's containers, as it is not on the engine's host network. Run it on that machine (in a container: with --network host), or use the swarm runtime. If the engine forwards ports to this machine's 127.0.0.1, set SHIPONCE_CONTAINER_ACCESS=loopback.",
+    );
+  });
+
+  return {
+    async bridgeFor(trust, options) {
+      // Looked up often, as `docker network prune` removes a bridge that is idle.
+      const bridge = await bridges[trust === 'tenant' ? 'tenant' : 'trusted'](1000);
+      if (trust === 'tenant') await isolateTenants(options?.recheck ? 0 : RULES_REFRESH_MS * 1.5);
+      else await shieldApi(RULES_REFRESH_MS * 1.5);
+      return bridge;
+    },
+    access: () => access(Infinity),
+    async refreshRules() {
+      const exists = (name: string) => docker.getNetwork(name).inspect().catch(ignoring(404));
+      if (await exists(TRUSTED_BRIDGE)) await shieldApi(RULES_REFRESH_MS / 2);
+      if (await exists(TENANT_BRIDGE)) await isolateTenants(RULES_REFRESH_MS / 2);
+    },
+  };
+}
+
+/** The list of interfaces leaves out a bridge with no container on it, but its address can be bound. */
+async function isOwnAddress(address: string): Promise<boolean> {
+  const server = createServer().listen(0, address);
+  try {
+    await once(server, 'listening');
+    return true;
+  } catch {
+    return false;
+  } finally {
+    server.close();
+  }
+}

@@ -1,0 +1,98 @@
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import type { Container } from 'dockerode';
+import type { Command } from '../../contract/release.js';
+import { buildFailed, labelOf } from '../commands.js';
+import type { NodePlan } from '../plan.js';
+import type { BuildJob, Built } from '../runtime.js';
+import { confinement, createContainer, envList, execute, jobName, usingContainer } from './containers.js';
+import type { Engine } from './engine.js';
+import { findImage, nodeImage } from './images.js';
+import { DEPENDENCIES_PREFIX, labelsOf, NODE_LABEL, repositoryOf } from './names.js';
+import type { Networking } from './networking.js';
+import { npmSettings } from './npm-settings.js';
+import { storeSite } from './site-copy.js';
+import { sourceTar, type TarEntry } from './source-tar.js';
+
+const APP_FOLDER = '/app';
+/** `node` in the official images. */
+const NODE_USER = 1000;
+/** Steps keep their downloads and logs here, on a volume that is no part of the image. */
+const SCRATCH = { npm_config_cache: '/tmp/npm' };
+
+interface Stage {
+  files: TarEntry[];
+  steps: Command[];
+}
+
+/**
+ * Two layers on the Node image: the dependencies, kept by key, and the source with what its build wrote. Steps get the
+ * project's env through `exec`, since a container's own env would be committed with it.
+ */
+export async function buildNode(engine: Engine, networking: Networking, job: BuildJob, plan: NodePlan): Promise<Built> {
+  const repo = repositoryOf(engine, job.projectId);
+  const inApp = (entries: TarEntry[]) => entries.map(([path, entry]): TarEntry => [`app/${path}`, entry]);
+  const source = inApp([...job.source.manifest]);
+
+  async function stage<T>(Image: string, { files, steps }: Stage, finish: (container: Container) => Promise<T>) {
+    const bridge = steps.length > 0 ? await networking.bridgeFor(job.trust, { recheck: true }) : undefined;
+    const container = await createContainer(engine, jobName(job.name), {
+      Image,
+      Entrypoint: ['sleep', '2147483647'],
+      User: `${NODE_USER}:${NODE_USER}`,
+      WorkingDir: APP_FOLDER,
+      Labels: { ...labelsOf(engine, job.projectId), [NODE_LABEL]: 'true' },
+      HostConfig: {
+        ...confinement(engine, 'build'),
+        NetworkMode: bridge?.name ?? 'none',
+        Mounts: bridge && [{ Type: 'volume', Source: '', Target: '/tmp' }],
+      },
+    });
+    const work = async () => {
+      await container.putArchive(sourceTar(job.source, files, NODE_USER), { path: '/' });
+      if (bridge) await container.start();
+      for (const step of steps) await runStep(engine, container, job, step);
+      return finish(container);
+    };
+    return usingContainer(container, work, job.signal);
+  }
+
+  const commitAs = (tag: string) => (container: Container) => container.commit({ repo, tag });
+  const { dependencies, outputs } = plan;
+  let base = (await nodeImage(engine, job)).Id;
+  let last: Stage = { files: source, steps: plan.build };
+
+  if (dependencies?.files) {
+    const tag = DEPENDENCIES_PREFIX + createHash('sha256').update(`${base} ${dependencies.key}`).digest('hex');
+    if (await findImage(engine, `${repo}:${tag}`)) job.log('Dependencies are unchanged: using the cached ones.\n');
+    else {
+      const needed = new Set(dependencies.files);
+      const files = inApp([...job.source.manifest].filter(([path]) => needed.has(path)));
+      await stage(
+        base,
+        { files: [...files, ...(await npmSettings(job.trust))], steps: dependencies.steps },
+        commitAs(tag),
+      );
+    }
+    base = `${repo}:${tag}`;
+  } else if (dependencies) {
+    last = { files: [...source, ...(await npmSettings(job.trust))], steps: [...dependencies.steps, ...plan.build] };
+  }
+
+  if (outputs) return { files: await stage(base, last, (container) => storeSite(container, job, APP_FOLDER, outputs)) };
+  await stage(base, last, commitAs(job.name));
+  return { artifact: `${repo}:${job.name}` };
+}
+
+async function runStep({ config }: Engine, container: Container, job: BuildJob, step: Command): Promise<void> {
+  job.log(`$ ${labelOf(step)}\n`);
+  const code = await execute(container, job.log, {
+    // One stream keeps the order, so that neither cuts into a secret that the other is printing.
+    Cmd: ['sh', '-c', 'exec "$@" 2>&1', 'sh', ...step.argv],
+    WorkingDir: posix.join(APP_FOLDER, step.cwd),
+    Env: envList({ ...SCRATCH, ...step.env, ...job.env }),
+  });
+  if (code === 0) return;
+  const hint = code === 137 ? `, most likely at the memory limit of ${config.buildMemoryMb} MB` : '';
+  throw buildFailed(step, `exit code ${code}${hint}`);
+}

@@ -1,0 +1,46 @@
+import { createWriteStream } from 'node:fs';
+import { copyFile, mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, posix } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import type { Container } from 'dockerode';
+import { extract } from 'tar-stream';
+import type { BuildJob } from '../runtime.js';
+import { noSiteBuilt } from '../site-output.js';
+import { ignoring } from './engine.js';
+
+/** Copies the first of `outputs` that has an `index.html` out of a build's container, and stores it. */
+export async function storeSite(container: Container, job: BuildJob, root: string, outputs: string[]): Promise<string> {
+  for (const output of outputs) {
+    const folder = posix.join(root, output);
+    const index = await container.infoArchive({ path: `${folder}/index.html` }).catch(ignoring(404, 500));
+    if (index === undefined) continue;
+    const directory = await mkdtemp(join(tmpdir(), `shiponce-site-${job.name}-`));
+    try {
+      await unpack(await container.getArchive({ path: `${folder}/.` }), directory);
+      return await job.storeOutput(directory);
+    } finally {
+      await rm(directory, { recursive: true, force: true });
+    }
+  }
+  throw noSiteBuilt(outputs);
+}
+
+/** Links are made last, so nothing is written through one, and as they are, so that `storeOutput` can judge them. */
+async function unpack(archive: NodeJS.ReadableStream, directory: string): Promise<void> {
+  const inside = (name: string) => join(directory, posix.join('/', name));
+  const links: { target: string; path: string }[] = [];
+  const entries = extract();
+  archive.on('error', (error) => entries.destroy(error)).pipe(entries);
+  for await (const entry of entries) {
+    const { name, type, linkname, mode = 0 } = entry.header;
+    const path = inside(name);
+    if (type === 'directory') await mkdir(path, { recursive: true });
+    if (type === 'symlink') links.push({ target: linkname ?? '', path });
+    if (type === 'link') await copyFile(inside(linkname ?? ''), path);
+    if (type === 'file') await pipeline(entry, createWriteStream(path, { mode: mode & 0o100 ? 0o755 : 0o644 }));
+    else entry.resume();
+  }
+  // Deepest first: a build that is still running could have swapped a folder for a link while it was read.
+  for (const { target, path } of links.sort((a, b) => b.path.length - a.path.length)) await symlink(target, path);
+}

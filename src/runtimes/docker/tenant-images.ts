@@ -1,0 +1,34 @@
+import { lookup } from 'node:dns/promises';
+import { networkInterfaces } from 'node:os';
+import ipaddr from 'ipaddr.js';
+import type { Attended } from '../runtime.js';
+import type { Engine } from './engine.js';
+import { nodeImage, pullImage } from './images.js';
+import { refused } from './tenant-dockerfile.js';
+
+/** Lets another account build on an image only if anyone could: it is the Node image, or a public registry gives it. */
+export async function admitImage(engine: Engine, name: string, attended: Attended): Promise<void> {
+  const isNodeImage = name === engine.config.nodeImage;
+  if (!isNodeImage && !(await isPublic(engine, name))) {
+    throw refused(`The image ${name} is in a registry on a private network. Use an image from a public registry.`);
+  }
+  const image = await (isNodeImage ? nodeImage(engine, attended) : pullImage(engine, name, attended));
+  if (image.Config.OnBuild?.length) {
+    throw refused(`The image ${name} has ONBUILD steps, which cannot be checked. Use a variant without them.`);
+  }
+}
+
+async function isPublic({ config }: Engine, name: string): Promise<boolean> {
+  const registry = /^([^/]*[.:A-Z][^/]*|localhost)\//.exec(name)?.[1]?.toLowerCase();
+  if (!registry) return true;
+  if (registry === config.registry?.toLowerCase()) return false;
+  const own = Object.values(networkInterfaces()).flatMap((addresses) => addresses?.map(({ address }) => address));
+  // A name that does not resolve fails at the pull, with the engine's reason.
+  const found = await lookup(registry.replace(/:.*/, ''), { all: true }).catch(() => []);
+  return found.every(({ address }) => {
+    const parsed = ipaddr.process(address);
+    const allowed = (range: string) =>
+      parsed.kind() === 'ipv4' && parsed.match(ipaddr.parseCIDR(range.includes('/') ? range : `${range}/32`));
+    return config.tenantAllow.some(allowed) || (parsed.range() === 'unicast' && !own.includes(address));
+  });
+}

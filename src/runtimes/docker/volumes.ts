@@ -1,0 +1,87 @@
+import { text } from 'node:stream/consumers';
+import type { Container, ImageInspectInfo, MountSettings } from 'dockerode';
+import { extract } from 'tar-stream';
+import type { InstanceSpec } from '../runtime.js';
+import { createContainer, createTool, jobName, runTool, uniqueSuffix, usingContainer } from './containers.js';
+import { type Engine, ignoring } from './engine.js';
+import { BACKUP_TOOL, labelsOf, volumeOf } from './names.js';
+
+export const findVolume = (engine: Engine, projectId: string) =>
+  engine.docker.getVolume(volumeOf(engine, projectId)).inspect().catch(ignoring(404));
+
+/** NoCopy, or the engine would give an empty volume back to root at every start. */
+export const mountOf = (engine: Engine, projectId: string, Target: string) =>
+  ({ Type: 'volume', Source: volumeOf(engine, projectId), Target, VolumeOptions: { NoCopy: true } }) as MountSettings;
+
+const createVolume = (engine: Engine, projectId: string) =>
+  engine.docker.createVolume({ Name: volumeOf(engine, projectId), Labels: labelsOf(engine, projectId) });
+
+export type Volumes = ReturnType<typeof createVolumes>;
+
+export function createVolumes(engine: Engine) {
+  /** Who each volume was last given to, to spare the next start that work. */
+  const givenTo = new Map<string, string>();
+
+  async function remove(projectId: string): Promise<void> {
+    givenTo.delete(projectId);
+    await engine.docker.getVolume(volumeOf(engine, projectId)).remove().catch(ignoring(404));
+  }
+
+  return {
+    remove,
+
+    /** Makes the volume if it is new, with the image's files at that path, and gives it to the image's user. */
+    async prepare({ projectId, name }: InstanceSpec, image: ImageInspectInfo, path: string): Promise<void> {
+      const exists = await findVolume(engine, projectId);
+      const { User = '' } = image.Config;
+      if (exists && givenTo.get(projectId) === User) return;
+      if (!exists) await createVolume(engine, projectId);
+      const seeding = await createContainer(engine, jobName(name), {
+        Image: image.Id,
+        Entrypoint: ['never-started'],
+        Labels: labelsOf(engine, projectId),
+        HostConfig: {
+          NetworkMode: 'none',
+          Mounts: [{ Type: 'volume', Source: volumeOf(engine, projectId), Target: path }],
+        },
+      });
+      const uid = await usingContainer(seeding, () => uidOf(seeding, User));
+      if (uid !== '0') {
+        const argv = ['find', '/volume', '!', '-user', uid, '-exec', 'chown', '-h', uid, '{}', '+'];
+        await runTool(engine, argv, { Mounts: [mountOf(engine, projectId, '/volume')] });
+      }
+      givenTo.set(projectId, User);
+    },
+
+    async import(projectId: string, tar: NodeJS.ReadableStream): Promise<void> {
+      await remove(projectId);
+      await createVolume(engine, projectId);
+      const holder = await createTool(
+        engine,
+        ['never-started'],
+        { Mounts: [mountOf(engine, projectId, '/volume')] },
+        BACKUP_TOOL + uniqueSuffix(),
+      );
+      await usingContainer(holder, () => holder.putArchive(tar, { path: '/volume' }));
+    },
+  };
+}
+
+async function uidOf(container: Container, user: string): Promise<string> {
+  const [name = ''] = user.split(':');
+  if (/^\d*$/.test(name)) return name || '0';
+  const archive = await container.getArchive({ path: '/etc/passwd' }).catch(ignoring(404));
+  let users = '';
+  for await (const file of archive?.pipe(extract()) ?? []) {
+    if ((file.header.size ?? 0) > 2 ** 20) break;
+    users = await text(file);
+    break;
+  }
+  const uid =
+    users
+      .split('\n')
+      .find((line) => line.startsWith(`${name}:`))
+      ?.split(':')[2] ?? '';
+  // An unknown user fails at the start, with the engine's reason.
+  return /^\d+$/.test(uid) ? uid : '0';
+}

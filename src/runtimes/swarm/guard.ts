@@ -1,0 +1,114 @@
+import { isIPv4 } from 'node:net';
+import type { Trust } from '../../contract/release.js';
+import { ShiponceError } from '../../errors/error.js';
+import { type Engine, ignoring } from '../docker/engine.js';
+import { applyCommand, FIREWALL_CAPABILITIES, HOST_FILES } from '../docker/firewall-rules.js';
+import { RULES_REFRESH_MS } from '../docker/networking.js';
+import { recent } from '../docker/recent.js';
+import { addressOf, exitOf, isDown, listNodes, type SwarmNode, takesTasks } from './cluster.js';
+import { runOnNodes } from './jobs.js';
+import { nodeRules } from './node-rules.js';
+import type { Registry } from './registry.js';
+
+const GUARDED = 'shiponce.guarded';
+/** Apps are placed only on nodes that have the rules. */
+export const ON_GUARDED_NODE = `node.labels.${GUARDED}==true`;
+
+const NETWORKS = { trusted: 'shiponce-swarm', tenant: 'shiponce-swarm-tenants' };
+
+export type Guard = ReturnType<typeof createGuard>;
+
+/** Keeps the firewall rules on every node, and labels the nodes that have them. */
+export function createGuard(engine: Engine, registry: Registry) {
+  const { docker, config, logger } = engine;
+  const findNetwork = (name: string) => docker.getNetwork(name).inspect().catch(ignoring(404));
+  let current: { situation: string; apply: (maxAgeMs: number) => Promise<void> } | undefined;
+
+  /** A bridge that each node makes for itself. It takes no options from the swarm, so the rules do its isolating. */
+  async function networkId(Name: string): Promise<string> {
+    const found = await findNetwork(Name);
+    if (found) return found.Id;
+    const options = { Name, Driver: 'bridge', Scope: 'swarm', CheckDuplicate: true };
+    await docker.createNetwork(options).catch(ignoring(409));
+    return (await docker.getNetwork(Name).inspect()).Id;
+  }
+
+  async function label(id: string, guarded: boolean): Promise<void> {
+    for (let tries = 1; ; tries++) {
+      const { Spec, Version }: SwarmNode = await docker.getNode(id).inspect();
+      if ((Spec.Labels?.[GUARDED] === 'true') === guarded) return;
+      const _body = { ...Spec, Labels: { ...Spec.Labels, [GUARDED]: String(guarded) } };
+      try {
+        await docker.getNode(id).update({ _query: { version: Version.Index }, _body });
+        return;
+      } catch (error) {
+        if (tries === 3) throw error;
+      }
+    }
+  }
+
+  async function apply(Command: string[]): Promise<void> {
+    const ContainerSpec = {
+      Image: await registry.toolImage(),
+      Command,
+      User: '0:0',
+      Mounts: [HOST_FILES],
+      CapabilityAdd: FIREWALL_CAPABILITIES.map((name) => `CAP_${name}`),
+      Privileges: { SELinuxContext: { Disable: true } },
+    };
+    const template = { ContainerSpec, Networks: [{ Target: 'host' }] };
+    await runOnNodes(engine, { template }, async (outcomes) => {
+      const faults: string[] = [];
+      for (const { node, task, output } of outcomes) {
+        const applied = task.Status.State === 'complete';
+        // A task that never ran says nothing about the rules that the node has.
+        if (applied || task.Status.ContainerStatus?.ExitCode === 1) await label(node.ID, applied);
+        if (!applied) faults.push(`${node.Description.Hostname}: ${(await output()).trim() || exitOf(task)}`);
+      }
+      if (faults.length < outcomes.length) {
+        if (faults.length > 0) logger.warn({ faults }, 'Firewall rules could not be applied on some nodes');
+        return;
+      }
+      throw new ShiponceError(
+        'isolation_unavailable',
+        `The app was not run, as no Swarm node could apply the firewall rules that isolate it.\n${faults.join('\n')}\nNodes need Docker Engine running as root, iptables, and access to the registry.`,
+      );
+    });
+  }
+
+  async function ensure(maxAgeMs: number) {
+    const [trusted, tenant, nodes] = await Promise.all([
+      networkId(NETWORKS.trusted),
+      networkId(NETWORKS.tenant),
+      listNodes(engine),
+    ]);
+    // A node that comes back may have restarted, and lost its rules.
+    for (const node of nodes.filter((each) => isDown(each) && each.Spec.Labels?.[GUARDED] === 'true'))
+      await label(node.ID, false);
+    const bridges = { trusted: `br-${trusted.slice(0, 12)}`, tenant: `br-${tenant.slice(0, 12)}` };
+    const addresses = [...new Set(nodes.map(addressOf))].filter(isIPv4).sort();
+    const command = applyCommand(nodeRules(config, bridges, addresses));
+    const situation = JSON.stringify([
+      command,
+      nodes
+        .filter(takesTasks)
+        .map(({ ID }) => ID)
+        .sort(),
+    ]);
+    if (current?.situation !== situation) current = { situation, apply: recent(() => apply(command)) };
+    await current.apply(maxAgeMs);
+    return { trusted, tenant };
+  }
+
+  return {
+    /** The id of the network for code of this trust, with the rules in force. Throws `isolation_unavailable`. */
+    async networkFor(trust: Trust): Promise<string> {
+      return (await ensure(RULES_REFRESH_MS * 1.5))[trust === 'tenant' ? 'tenant' : 'trusted'];
+    },
+
+    /** Catches up with nodes that came, went or lost their rules. */
+    async refresh(): Promise<void> {
+      if (await findNetwork(NETWORKS.trusted)) await ensure(RULES_REFRESH_MS);
+    },
+  };
+}

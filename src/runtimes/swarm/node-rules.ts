@@ -1,0 +1,31 @@
+import type { Config } from '../../config/config.js';
+import { ANY_BRIDGE, TENANT_BRIDGE } from '../docker/bridges.js';
+import { REFUSE, type RuleSet, tenantRules } from '../docker/firewall-rules.js';
+
+/**
+ * Every node's rules. An app's port is published on all of its node's interfaces, so these let only nodes and listed
+ * gateways through to it, and keep containers, which leave with their node's address, off those ports.
+ */
+export function nodeRules(config: Config, bridges: { trusted: string; tenant: string }, nodes: string[]): RuleSet {
+  const apps = [bridges.trusted, bridges.tenant];
+  const own = [...apps, ANY_BRIDGE];
+  const tenant = tenantRules(bridges.tenant, config.tenantAllow, nodes);
+  const offNodes = (bridge: string) =>
+    nodes.map(
+      (node) => `-i ${bridge} -d ${node} -p tcp -m multiport --dports ${config.apiPort},$dynamic_ports ${REFUSE}`,
+    );
+  const toApps = (bridge: string) => [
+    ...own.map((from) => `-i ${from} -o ${bridge} ${REFUSE}`),
+    ...[...nodes, ...config.swarmGateways].map((source) => `-o ${bridge} -s ${source} -j RETURN`),
+    `-o ${bridge} ${REFUSE}`,
+  ];
+  const tenantBuilds = tenantRules(`${TENANT_BRIDGE}+`, config.tenantAllow, nodes);
+  return {
+    name: 'SHIPONCE-SWARM',
+    input: [`-i ${bridges.trusted} -p tcp --dport ${config.apiPort} ${REFUSE}`, ...tenant.input],
+    forward: [...apps.flatMap(toApps), ...own.flatMap(offNodes), ...tenant.forward, ...tenantBuilds.forward],
+    // The engine's userland proxy would carry IPv6 and neighbours' connections around the rules above.
+    output: apps.map((bridge) => `-o ${bridge} -m conntrack ! --ctstate DNAT ${REFUSE}`),
+    noIpv6: tenant.noIpv6,
+  };
+}

@@ -1,0 +1,54 @@
+import type { ImageInspectInfo } from 'dockerode';
+import type { Command } from '../../contract/release.js';
+import { CAPABILITIES, CPU_PERIOD, LOG_LIMITS, limitsOf } from '../docker/containers.js';
+import type { Engine } from '../docker/engine.js';
+import { launchOf } from '../docker/launch.js';
+import { mountOf } from '../docker/volumes.js';
+import type { InstanceSpec } from '../runtime.js';
+
+export const SECOND = 1e9;
+/** Swarm fixes it when the service is made. */
+export const GRACE_SECONDS = 10;
+
+interface Placed {
+  image: ImageInspectInfo;
+  /** Its name in the registry. */
+  imageName: string;
+  network: string;
+  /** The cores of the smallest node, as Swarm refuses a limit above a node's. */
+  cpus: number;
+}
+
+/** A release's container in Swarm's terms, confined as under `docker`. */
+export function taskTemplate(engine: Engine, spec: InstanceSpec, command: Command | undefined, placed: Placed) {
+  const { argv, cwd, env, port, volumePath } = launchOf(placed.image, spec, command);
+  const { memory, cpuQuota, processes } = limitsOf(engine, 'app');
+  const template = {
+    ContainerSpec: {
+      Image: placed.imageName,
+      Command: argv,
+      Dir: cwd,
+      Env: env.map(literal),
+      Init: true,
+      CapabilityDrop: ['ALL'],
+      CapabilityAdd: CAPABILITIES.map((name) => `CAP_${name}`),
+      Privileges: { NoNewPrivileges: true },
+      Healthcheck: { Test: ['NONE'] },
+      StopGracePeriod: GRACE_SECONDS * SECOND,
+      Mounts: volumePath ? [mountOf(engine, spec.projectId, literal(volumePath))] : [],
+    },
+    Resources: {
+      Limits: {
+        MemoryBytes: memory,
+        NanoCPUs: Math.round(Math.min(cpuQuota / CPU_PERIOD, placed.cpus) * 1e9),
+        Pids: processes,
+      },
+    },
+    LogDriver: { Name: 'json-file', Options: LOG_LIMITS },
+    Networks: [{ Target: placed.network }],
+  };
+  return { template, port, volumePath };
+}
+
+/** Swarm reads env values and mount paths as Go templates. */
+const literal = (text: string) => text.replaceAll('{', '{{"{"}}');
