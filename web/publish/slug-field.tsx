@@ -28,7 +28,7 @@ export function SlugField({ project, value, onChange, required }: SlugFieldProps
     if (data.available) return { tone: 'good', hint: `${new URL(data.url).host} is available to this project.` };
     const { suggestion } = data;
     const offer = suggestion && (
-      <button type="button" onClick={() => onChange(suggestion)}>
+      <button type="button" className="suggestion" onClick={() => onChange(suggestion)}>
         Use {suggestion}
       </button>
     );

@@ -39,7 +39,7 @@ export function Workspace() {
               />
             </nav>
           )}
-          <div className="row">
+          <div className="session">
             <span className="muted who">{account.name}</span>
             <ThemeButton />
             <button
