@@ -12,11 +12,3 @@ export function mayReach(address: string, privateRanges: string[]): boolean {
     return base.kind() === ip.kind() && ip.match(base, bits ?? base.toByteArray().length * 8);
   });
 }
-
-/** A URL's host name as sockets take it: IPv6 addresses lose their brackets. */
-export const bareHost = (hostname: string) => hostname.replace(/^\[|\]$/g, '');
-
-export function isLoopback(hostname: string): boolean {
-  const host = bareHost(hostname);
-  return host === 'localhost' || (ipaddr.isValid(host) && ipaddr.process(host).range() === 'loopback');
-}

@@ -1,5 +1,5 @@
 import type { Config } from '../config/config.js';
-import { isLoopback } from './addresses.js';
+import { isLoopback } from '../config/loopback.js';
 
 export interface Email {
   to: string;

@@ -3,8 +3,9 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
+import { urlToHttpOptions } from 'node:url';
 import { ShiponceError } from '../errors/error.js';
-import { bareHost, mayReach } from './addresses.js';
+import { mayReach } from './addresses.js';
 
 export interface Reach {
   privateRanges: string[];
@@ -14,7 +15,7 @@ export interface Reach {
 
 /** The addresses of a URL's host that a webhook may connect to. Throws `webhook_refused` if there are none. */
 export async function permittedAddresses(url: URL, { privateRanges, resolve }: Reach): Promise<LookupAddress[]> {
-  const host = bareHost(url.hostname);
+  const host = urlToHttpOptions(url).hostname ?? '';
   const found = await (resolve?.(host) ?? lookup(host, { all: true }));
   const permitted = found.filter(({ address }) => mayReach(address, privateRanges));
   if (permitted.length > 0) return permitted;

@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { type Logger, pino } from 'pino';
+import type { Config } from '../config/config.js';
+import { dataFiles } from '../config/data-files.js';
+import type { Database, Queries } from '../database/database.js';
+import { newId } from '../database/ids.js';
+import { openDatabase } from '../database/open.js';
+import { chooseRuntime } from '../runtimes/choose.js';
+import type { Runtime } from '../runtimes/runtime.js';
+import { ifAbsent } from '../sources/stores/local-files.js';
+
+// These look at an installation without making one, as a server's first start would.
+
+/** Undefined for SQLite with no file yet. */
+export async function openExistingDatabase(config: Config): Promise<Database | undefined> {
+  if (config.databaseUrl) return openDatabase(config.databaseUrl);
+  const path = dataFiles(config.dataDir).database;
+  return existsSync(path) ? openDatabase(path) : undefined;
+}
+
+/** Undefined until a server has started on the database. */
+export async function installationIdOf({ db }: Queries): Promise<string | undefined> {
+  return (await db.selectFrom('meta').select('value').where('key', '=', 'installation').executeTakeFirst())?.value;
+}
+
+export async function existingKeys(config: Config) {
+  const files = dataFiles(config.dataDir);
+  return {
+    secretKey: config.secretKey ?? (await readValue(files.secretKey)),
+    adminToken: config.adminToken ?? (await readValue(files.adminToken)),
+  };
+}
+
+export async function runtimeOf(
+  config: Config,
+  installationId: string,
+  logger: Logger = pino({ level: 'silent' }),
+): Promise<Runtime> {
+  const dataDirId = (await readValue(dataFiles(config.dataDir).folderId)) ?? newId('f');
+  return chooseRuntime({ config, installationId, dataDirId, logger });
+}
+
+const readValue = async (path: string) => (await readFile(path, 'utf8').catch(ifAbsent))?.trim();
