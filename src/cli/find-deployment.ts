@@ -13,13 +13,8 @@ export async function findDeployment(client: Client, reference: string, named?: 
     throw new CliError('invalid_usage', `${reference} is a deployment of "${deployment.project}", not of "${named}".`);
   }
   const project = await projectOr(client, named);
-  let cursor: string | undefined;
-  do {
-    const page = await client.deployments.list(project, { cursor, limit: 200 });
-    const found = page.deployments.find((deployment) => deployment.number === number);
-    if (found) return found;
-    cursor = page.nextCursor ?? undefined;
-  } while (cursor);
+  const { history } = await import('../client/resources.js');
+  for await (const deployment of history(client.http, project)) if (deployment.number === number) return deployment;
   throw new CliError(
     'not_found',
     `"${project}" has no deployment #${number}. See \`shiponce history ${typed(project)}\`.`,

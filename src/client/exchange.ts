@@ -36,7 +36,8 @@ export async function exchange(
 
   const { status, header, body } = await transport({ ...request, signal: dog.signal }).catch((error) => {
     dog.release();
-    throw failure(error);
+    if (error?.name !== 'NotReadableError') throw failure(error);
+    throw new ApiError('hash_mismatch', 'A file changed while it was being uploaded. Publish again.');
   });
 
   async function* text() {

@@ -14,8 +14,8 @@ export function pause(milliseconds: number, signal?: AbortSignal): Promise<void>
   });
 }
 
-/** Doubles from 0.1 s to 3 s. The jitter keeps the followers of a restarted server from returning all at once. */
-export const backoff = (attempt: number) => Math.min(100 * 2 ** attempt, 3000) * (0.5 + Math.random() / 2);
+/** Doubles from 0.1 s to 2 s. The jitter keeps the followers of a restarted server from returning all at once. */
+export const backoff = (attempt: number) => Math.min(100 * 2 ** attempt, 2000) * (0.5 + Math.random() / 2);
 
 /** A signal that aborts with its parent, or when `feed` has not been called for a time. */
 export function watchdog(milliseconds: number, parent?: AbortSignal) {

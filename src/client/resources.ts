@@ -39,6 +39,16 @@ export const deploymentRequests = (http: Http) => ({
   },
 });
 
+/** Every deployment of a project, newest first, read a page at a time. */
+export async function* history(http: Http, project: string, { signal }: Abortable = {}): AsyncGenerator<Deployment> {
+  let cursor: string | undefined;
+  do {
+    const page = await deploymentRequests(http).list(project, { cursor, signal });
+    yield* page.deployments;
+    cursor = page.nextCursor ?? undefined;
+  } while (cursor);
+}
+
 export const projectRequests = (http: Http) => ({
   list: ({ signal, ...query }: PageOptions & { search?: string } = {}) =>
     http.json<ProjectPage>('GET', '/v1/projects', { query, signal }),

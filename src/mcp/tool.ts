@@ -21,6 +21,8 @@ export interface ToolDeps {
   connect(): Promise<Client>;
   /** Clients give up on a call after 60 s. */
   callSeconds?: number;
+  /** Ends calls early, as when the server stops. */
+  ending?: AbortSignal;
 }
 
 export type AddTool = <Input extends z.ZodObject>(
@@ -32,11 +34,11 @@ export type AddTool = <Input extends z.ZodObject>(
 const LAST_WORDS_MS = 5000;
 
 /** Registers tools that answer in time, and that report a refusal as a result which the agent can read. */
-export function toolsOf(server: McpServer, { connect, callSeconds = 35 }: ToolDeps): AddTool {
+export function toolsOf(server: McpServer, { connect, callSeconds = 35, ending }: ToolDeps): AddTool {
   return (name, { input, ...definition }, run) => {
     server.registerTool(name, { ...definition, inputSchema: input as z.ZodObject }, async (values, { mcpReq }) => {
       const timeUp = new AbortController();
-      const signal = AbortSignal.any([mcpReq.signal, timeUp.signal]);
+      const signal = AbortSignal.any([mcpReq.signal, timeUp.signal, ...(ending ? [ending] : [])]);
       const timers = [setTimeout(() => timeUp.abort(), callSeconds * 1000)];
       const overdue = new Promise<Reply>((resolve) => {
         timers.push(setTimeout(resolve, callSeconds * 1000 + LAST_WORDS_MS, noAnswer(name)));
