@@ -32,11 +32,16 @@ export async function takeOrder({ db, now, fromNow }: Queries, host: string, lea
 const rowOf = ({ db }: Queries, order: Order) =>
   db.updateTable('certificates').where('host', '=', order.host).where('order_id', '=', order.id);
 
-/** Renews the lease. With 0, hands the order back. */
+/** Renews the lease. */
 export async function holdOrder(queries: Queries, order: Order, ms: number): Promise<void> {
   await rowOf(queries, order)
     .set({ due_at: queries.fromNow(ms) })
     .execute();
+}
+
+/** Lets the next process take it at once, and counts no failure. */
+export async function handBackOrder(queries: Queries, order: Order): Promise<void> {
+  await rowOf(queries, order).set({ order_id: null, due_at: queries.now }).execute();
 }
 
 export async function offerChallenge(queries: Queries, order: Order, token: string, answer: string): Promise<void> {

@@ -6,7 +6,7 @@ import { messageOf } from '../errors/error.js';
 import { routeVersion } from '../routes/changes.js';
 import type { Keyring } from '../secrets/keyring.js';
 import { dueHosts, forgetUnused } from './due.js';
-import { endOrder, holdOrder, type Order, takeOrder, usesAcme } from './orders.js';
+import { endOrder, handBackOrder, holdOrder, type Order, takeOrder, usesAcme } from './orders.js';
 
 const PARALLEL_ORDERS = 8;
 const TICK_MS = 500;
@@ -74,7 +74,7 @@ async function runOrder(deps: Deps, order: Order, stopping: AbortSignal): Promis
     config.heartbeatSeconds * 1000,
   );
   try {
-    const handedBack = once(stopping, 'abort', { signal: ended.signal }).then(() => holdOrder(database, order, 0));
+    const handedBack = once(stopping, 'abort', { signal: ended.signal }).then(() => handBackOrder(database, order));
     await Promise.race([fulfil(deps, order), handedBack]);
   } finally {
     clearInterval(heartbeat);

@@ -41,7 +41,7 @@ onEachDatabase('accounts', (dialect) => {
 
     await change(bob.id, { limits: { storageBytes: 10_000 } });
     expect((await bob.deploy('big', page('a'.repeat(6000)))).status).toBe('succeeded');
-    expect(outcome(await bob.publish('big', page('b'.repeat(6000))))).toBe('403 limit_reached');
+    expect(outcome(await bob.publish('big', page('b'.repeat(6000))))).toBe('403 storage_limit_reached');
     expect((await bob.api('GET', '/v1/whoami')).body.usage.storageBytes).toBeGreaterThanOrEqual(6000);
   });
 });
