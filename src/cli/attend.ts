@@ -57,8 +57,10 @@ function show(display: Display, event: Progress): void {
         : `Deployment ${answer.deploymentId} is changing this project. Waiting for it; yours starts afterwards.`,
     );
   } else if (answer.outcome !== 'already_live') {
-    const { id, number, slug } = answer.deployment;
-    display.note(`Deployment #${number} (${id})${slug ? `, link name ${slug}` : ''}`);
+    const { id, number, kind, slug } = answer.deployment;
+    display.note(
+      `Deployment #${number} (${id})${slug && kind !== 'delete' && kind !== 'unpublish' ? `, link name ${slug}` : ''}`,
+    );
     if (answer.outcome === 'queued') display.note(`Another publish is running (${answer.behind}). Yours goes next.`);
   }
 }

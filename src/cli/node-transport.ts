@@ -1,4 +1,7 @@
+import type { Socket } from 'node:net';
 import type { Transport } from '../client/transport.js';
+
+const CONNECT_MS = 10_000;
 
 /** Node's own HTTP client, as the global `fetch` is slow to load. */
 export const nodeTransport: Transport = ({ url, method, headers, body, signal }) =>
@@ -9,7 +12,15 @@ export const nodeTransport: Transport = ({ url, method, headers, body, signal })
       const header = (name: string) => response.headers[name]?.toString();
       resolve({ status: response.statusCode ?? 0, header, body: response });
     }).on('error', reject);
+    sending.once('socket', limitConnecting);
     if (typeof body !== 'object' || !('stream' in body)) return void sending.end(body);
     sending.setHeader('content-length', body.size);
     process.getBuiltinModule('node:stream/promises').pipeline(body.stream(), sending).catch(reject);
   });
+
+function limitConnecting(socket: Socket): void {
+  if (!socket.connecting) return;
+  const giveUp = () => socket.destroy(Object.assign(new Error('connecting timed out'), { code: 'CONNECT_TIMEOUT' }));
+  const timer = setTimeout(giveUp, CONNECT_MS).unref();
+  socket.once('connect', () => clearTimeout(timer));
+}

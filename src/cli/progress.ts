@@ -40,6 +40,7 @@ export function startDisplay(stream: NodeJS.WriteStream = process.stderr, env = 
       stage = { name, since: Date.now() };
       write(terminal ? '' : `${name}\n`);
     },
+    endStage: () => leaveStage(true),
     /** Shown beside the stage in place of its time, on a terminal only. */
     detail(detail: string) {
       if (stage) stage.detail = detail;

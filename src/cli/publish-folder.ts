@@ -35,8 +35,9 @@ export async function publishFolder(client: Client, directory: string, options: 
       signal: run.signal,
       onProgress: ({ sentBytes, totalBytes }) => display.detail(`${bytes(sentBytes)} of ${bytes(totalBytes)}`),
     });
-    for (const note of upload.notes) display.note(note);
     display.log(`Sent ${upload.sentFiles} of ${upload.files} files (${bytes(upload.sentBytes)})`);
+    display.endStage();
+    for (const note of upload.notes) display.note(note);
 
     const source = { digest: upload.digest };
     const onEvent = (event: Progress) => {

@@ -1,6 +1,7 @@
 import type { Accepted, Deployment, PreviewBody, PublishBody, RollbackBody } from '../contract/deployments.js';
 import { hasCode } from './api-error.js';
 import type { Http } from './http.js';
+import { projectPath } from './paths.js';
 
 /** The server's first answer to anything that takes the claim. "Already publishing" is one of them, not an error. */
 export type Answer =
@@ -13,8 +14,6 @@ export interface ActionOptions {
   /** Names the user's action, so that repeating it is harmless. Default: a new key for each call. */
   idempotencyKey?: string;
 }
-
-export const projectPath = (project: string) => `/v1/projects/${encodeURIComponent(project)}`;
 
 // Not crypto.randomUUID: pages served over plain HTTP lack it, and Node loads all of WebCrypto for it.
 export const newKey = () => [Date.now(), Math.random(), Math.random()].map((part) => part.toString(36)).join('-');

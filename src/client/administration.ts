@@ -9,12 +9,12 @@ import type {
 } from '../contract/accounts.js';
 import type { Domain } from '../contract/domains.js';
 import type { Webhook } from '../contract/webhooks.js';
-import { projectPath } from './actions.js';
 import type { Http } from './http.js';
+import { projectPath, segment } from './paths.js';
 import type { PageOptions } from './resources.js';
 
-const accountPath = (id: string) => `/v1/accounts/${encodeURIComponent(id)}`;
-const domainPath = (project: string, name: string) => `${projectPath(project)}/domains/${encodeURIComponent(name)}`;
+const accountPath = (id: string) => `/v1/accounts/${segment(id)}`;
+const domainPath = (project: string, name: string) => `${projectPath(project)}/domains/${segment(name)}`;
 
 export const accountRequests = (http: Http) => ({
   create: (json: AccountBody) => http.json<{ account: Account; token: string }>('POST', '/v1/accounts', { json }),
@@ -29,7 +29,7 @@ export const accountRequests = (http: Http) => ({
 export const tokenRequests = (http: Http) => ({
   create: (json: TokenBody) => http.json<NewToken>('POST', '/v1/tokens', { json }),
   list: async () => (await http.json<{ tokens: Token[] }>('GET', '/v1/tokens')).tokens,
-  revoke: (id: string) => http.json<void>('DELETE', `/v1/tokens/${encodeURIComponent(id)}`),
+  revoke: (id: string) => http.json<void>('DELETE', `/v1/tokens/${segment(id)}`),
 });
 
 export const domainRequests = (http: Http) => ({
@@ -48,5 +48,5 @@ export const webhookRequests = (http: Http) => ({
   list: async () => (await http.json<{ webhooks: Webhook[] }>('GET', '/v1/webhooks')).webhooks,
   create: (json: { url: string; project?: string }) =>
     http.json<{ webhook: Webhook; secret: string }>('POST', '/v1/webhooks', { json }),
-  remove: (id: string) => http.json<void>('DELETE', `/v1/webhooks/${encodeURIComponent(id)}`),
+  remove: (id: string) => http.json<void>('DELETE', `/v1/webhooks/${segment(id)}`),
 });

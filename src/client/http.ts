@@ -34,7 +34,8 @@ export interface RequestOptions {
   onRetry?(reason: string): void;
 }
 
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL)$/;
+const NEVER_CONNECTED =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|EADDRNOTAVAIL|\w*CONNECT_TIMEOUT)$/;
 const CUT_OFF = /^(ECONNRESET|EPIPE|UND_ERR_SOCKET)$/;
 const FIRST_CONTACT_MS = 500;
 const SLOWEST_UPLOAD_BYTES_PER_MS = 16;
@@ -73,6 +74,7 @@ export class Http {
 
   async #request<T>(method: string, path: string, options: RequestOptions, read: (answer: Answer) => Promise<T>) {
     const repeatable = options.repeatable ?? method !== 'POST';
+    const began = Date.now();
     let failingSince: number | undefined;
     for (let attempt = 0; ; attempt++) {
       let failure: ApiError;
@@ -92,7 +94,7 @@ export class Http {
         failure = this.#unreachable(error, unsent || method === 'GET');
         if (!repeatable && !unsent) throw failure;
       }
-      failingSince ??= Date.now();
+      failingSince ??= this.#wasThere ? Date.now() : began;
       const patience = this.#wasThere ? (this.#options.retrySeconds ?? 120) * 1000 : FIRST_CONTACT_MS;
       if (Date.now() + wait - failingSince > patience) throw failure;
       options.onRetry?.(failure.message);

@@ -1,7 +1,7 @@
 import type { Deployment, DeploymentPage } from '../contract/deployments.js';
 import type { EnvAnswer, EnvPatch, Project, ProjectPage, ProjectPatch, SlugAnswer } from '../contract/projects.js';
-import { projectPath } from './actions.js';
 import type { Http, RequestOptions } from './http.js';
+import { deploymentPath, projectPath, segment } from './paths.js';
 
 export interface Abortable {
   signal?: AbortSignal;
@@ -12,8 +12,6 @@ export interface PageOptions extends Abortable {
   /** `nextCursor` of the page before. */
   cursor?: string;
 }
-
-export const deploymentPath = (id: string) => `/v1/deployments/${encodeURIComponent(id)}`;
 
 export async function readDeployment(
   http: Http,
@@ -63,7 +61,7 @@ export const projectRequests = (http: Http) => ({
     http.text(`${projectPath(project)}/logs`, { query: { lines }, signal }),
   /** Whether a slug is free, counting `project`'s own as free. */
   checkSlug: (slug: string, { signal, project }: Abortable & { project?: string } = {}) =>
-    http.json<SlugAnswer>('GET', `/v1/slugs/${encodeURIComponent(slug)}`, { query: { project }, signal }),
+    http.json<SlugAnswer>('GET', `/v1/slugs/${segment(slug)}`, { query: { project }, signal }),
 });
 
 export const envRequests = (http: Http) => ({

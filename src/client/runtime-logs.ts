@@ -1,7 +1,7 @@
-import { projectPath } from './actions.js';
 import { ApiError } from './api-error.js';
 import { Dropped } from './exchange.js';
 import type { Http } from './http.js';
+import { projectPath } from './paths.js';
 import type { Abortable } from './resources.js';
 
 /** The running app's last `lines` of output and then what it prints, until that instance stops. */

@@ -3,8 +3,9 @@ import type { Deployment, DeploymentEvent } from '../contract/deployments.js';
 import { isFinal } from '../contract/statuses.js';
 import { Dropped, unexpected } from './exchange.js';
 import type { Http } from './http.js';
+import { deploymentPath } from './paths.js';
 import { backoff, pause } from './patience.js';
-import { deploymentPath, readDeployment } from './resources.js';
+import { readDeployment } from './resources.js';
 
 /** `reconnecting` lasts until the next `status`, which the server sends on every connection. */
 export type StreamEvent = DeploymentEvent | { type: 'reconnecting' };

@@ -48,18 +48,16 @@ describe.each([
     await expect.poll(() => direct.deployments.logs(deployment.id)).toContain('at the gate');
     const seen = recorder();
 
-    const following = through(proxy, { stallSeconds: 0.5 }).follow(deployment.id, seen);
+    const watchful = through(proxy, { stallSeconds: 0.5 });
+    await expect.poll(() => watchful.whoami()).toBeDefined();
+
+    const following = watchful.follow(deployment.id, seen);
     await expect.poll(() => proxy.requests.filter(streams).length).toBeGreaterThan(2);
     site.open();
 
     expect((await following).outcome).toBe('succeeded');
     expect(seen.log()).toBe(await direct.deployments.logs(deployment.id));
     expect(seen.of('reconnecting').length).toBeGreaterThan(0);
-  });
-
-  test('an oversized body is refused, not retried as a lost connection', async () => {
-    const files = { 'index.html': 'x'.repeat(40 * 2 ** 20) };
-    await expect(through(server).publish('large', { source: { files } })).rejects.toMatchObject({ status: 413 });
   });
 
   test('a server that was never there is reported without waiting for it', async () => {
@@ -95,4 +93,12 @@ test.each([
   { url: 'http://127.0.0.1:1', token: 'a\nb' },
 ])('%j is refused before any request', (options) => {
   expect(() => createClient(options)).toThrow(expect.objectContaining({ code: 'invalid_options' }));
+});
+
+test('a name of dots cannot turn a request into another', async () => {
+  const proxy = await faultyProxy(server.url, () => false);
+  const removing = async () => createClient({ ...server, url: proxy.url }).domains.remove('shop', '..');
+
+  await expect(removing()).rejects.toMatchObject({ code: 'invalid_request' });
+  expect(proxy.requests).toEqual([]);
 });

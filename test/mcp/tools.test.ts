@@ -78,11 +78,13 @@ test('a cancelled or overlong call leaves the build running, and its failure say
   cancel.abort();
   await publishing;
   const deploymentId = (await call('get_status', { project: 'broken' })).project.running.id;
-  const waited = await (await hastyAgent(server.url)).call('wait_for_deployment', { deploymentId });
-  expect(waited).toMatchObject({ isError: false, deploymentId, text: expect.stringContaining('still running') });
+  const hasty = await hastyAgent(server.url);
+  await expect
+    .poll(() => hasty.call('wait_for_deployment', { deploymentId }))
+    .toMatchObject({ isError: false, deploymentId, text: expect.stringContaining('still running') });
   open();
 
-  const failed = await finish(waited);
+  const failed = await finish(await call('wait_for_deployment', { deploymentId }));
   expect(failed).toMatchObject({ isError: true, outcome: 'failed', live: false });
   expect(failed.text).toMatch(new RegExp(`building stage.*${live.id} is live.*the page is broken.*What to try`, 's'));
 });
