@@ -19,12 +19,9 @@ async function stop(exitCode) {
   if (scratch) rmSync(scratch, { recursive: true, force: true });
   process.exit(exitCode);
 }
-let stopping;
-for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
-  process.on(signal, () => {
-    stopping ??= stop(0);
-  });
-}
+new Promise((resolve) => {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+}).then(() => stop(0));
 
 async function start(settings) {
   running.push(await startServer(readConfig({ ...env, ...settings }), logger));

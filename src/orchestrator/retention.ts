@@ -4,6 +4,8 @@ import { readInUse, readSourcesInUse } from './in-use.js';
 import { deleteExpiredPreviews, pruneExpired, pruneProject } from './prune.js';
 
 const ROUND_MS = 1000;
+/** Sources that were just used are spared for a few seconds, so an account is tidied once more when it has gone quiet. */
+const SETTLE_MS = 6000;
 const FULL_ROUND_MS = 10 * 60_000;
 /** After each round it rests this many times as long, so that it never takes much from publishing. */
 const REST_FACTOR = 10;
@@ -16,6 +18,7 @@ export function startRetention(hosting: Hosting) {
   const { signal } = stopping;
   const projects = new Set<string>();
   const accounts = new Set<string>();
+  const again = new Map<string, NodeJS.Timeout>();
   let nextFullRound = 0;
 
   const attempt = (step: Promise<unknown>) =>
@@ -55,6 +58,8 @@ export function startRetention(hosting: Hosting) {
     tidy({ accountId, projectId }: { accountId: string; projectId: string }): void {
       accounts.add(accountId);
       projects.add(projectId);
+      clearTimeout(again.get(accountId));
+      again.set(accountId, setTimeout(() => again.delete(accountId) && accounts.add(accountId), SETTLE_MS).unref());
     },
     async stop(): Promise<void> {
       stopping.abort();

@@ -14,7 +14,7 @@ export const STAGES = ['queued', 'build', 'release', 'start', 'promoted'];
 export async function killAtEachStage(first, { leftovers, stages = STAGES, volume = false }) {
   const settings = {
     build: 'node wait.js build',
-    releaseCommand: 'node wait.js release',
+    release: 'node wait.js release',
     ...(volume && { volume: 'data' }),
   };
   let server = first;
