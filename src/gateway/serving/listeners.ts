@@ -52,6 +52,7 @@ export class Listeners {
       }
       router.handle(new Visit(request, response, this.tally));
     });
+    this.#http.on('connection', (socket) => 'encrypted' in socket || this.#track(socket));
     this.#http.on('upgrade', (request, socket, head) => this.#upgrade(request, socket as Socket, head));
   }
 
@@ -68,10 +69,9 @@ export class Listeners {
       this.#https = new Https(certificateOf, this.#http, (request, response) =>
         this.router.handle(new Visit(request, response, this.tally)),
       );
-      ports.push([this.#https.server, httpsPort]);
+      ports.push([this.#https.server.on('secureConnection', (socket) => this.#track(socket)), httpsPort]);
     }
     for (const [index, [server, port]] of ports.entries()) {
-      server.on('connection', (socket) => this.#track(socket));
       await once(server.listen(shared ? { fd: shared[index] } : { host, port }, BACKLOG), 'listening');
       server.on('error', (error) => this.main.warn('The gateway could not accept a connection', error.message));
     }
@@ -92,20 +92,23 @@ export class Listeners {
     this.#toShed = Number.POSITIVE_INFINITY;
     // Not the HTTP server's own close(), which resets idle connections whose next request may be on its way.
     for (const server of [this.#http, this.#https?.server]) if (server?.listening) Server.prototype.close.call(server);
-    this.#https?.goAway();
     while (this.connections > 0 && !hurry?.aborted) {
       await delay(SWEEP_MS);
-      if (!hurry) continue;
-      this.#http.closeIdleConnections();
-      // Browsers open spare connections, which Node does not count as idle.
-      for (const socket of this.#connections) if (socket.bytesRead === 0) socket.destroy();
+      this.#https?.goAway();
+      if (hurry) this.#closeIdle();
     }
     for (const socket of this.#connections) socket.destroy();
     this.#http.close();
   }
 
+  #closeIdle(): void {
+    const sockets = [...this.#connections];
+    // Node takes a connection for idle while its last answer is still being sent, and a browser's spare one for busy.
+    if (sockets.every((socket) => socket.writableLength === 0)) this.#http.closeIdleConnections();
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  }
+
   #track(socket: Socket): void {
-    if ('encrypted' in socket) return;
     this.#connections.add(socket.on('close', () => this.#connections.delete(socket)));
   }
 

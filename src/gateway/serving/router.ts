@@ -100,7 +100,17 @@ function readTarget(visit: Visit): boolean {
     visit.target = `/${rest}`;
   }
   visit.host = hostNameOf(visit.authority) ?? '';
-  return visit.host !== '';
+  return visit.host !== '' && !repeatsHost(visit.request.rawHeaders);
+}
+
+/** Node keeps the first of two, and a proxy in front of us may have gone by the other. */
+function repeatsHost(rawHeaders: string[]): boolean {
+  let seen = 0;
+  for (let index = 0; index < rawHeaders.length; index += 2) {
+    const name = rawHeaders[index] as string;
+    if (name.length === 4 && name.toLowerCase() === 'host') seen++;
+  }
+  return seen > 1;
 }
 
 function apiRoute({ apiDomain, apiHost, apiPort }: WorkerSettings): ServerRoute | undefined {

@@ -24,8 +24,8 @@ export class Sender {
   readonly #accepted = new LRUCache<string, Coding[]>({
     max: 100,
     memoMethod(header) {
-      const accepted = new Negotiator({ headers: { 'accept-encoding': header } }).encodings();
-      return (['br', 'gzip'] as const).filter((coding) => accepted.some((name) => name.toLowerCase() === coding));
+      const negotiator = new Negotiator({ headers: { 'accept-encoding': header } });
+      return (['br', 'gzip'] as const).filter((coding) => negotiator.encoding([coding]));
     },
   });
 
@@ -90,7 +90,8 @@ function partWanted(visit: Visit, { etag, headers, size }: Variant): Part | unde
   }
   const whole = { status: 200, headers };
   if (!range?.startsWith('bytes=') || ifRange !== etag || !size || visit.request.method !== 'GET') return whole;
-  const ranges = parseRange(size, range, { combine: true });
+  // The parser refuses a suffix longer than the file, which RFC 9110 reads as all of it.
+  const ranges = parseRange(size, Number(range.slice('bytes='.length)) < -size ? 'bytes=0-' : range, { combine: true });
   if (ranges === -1) {
     visit.answer(416, ['content-range', `bytes */${size}`, 'content-length', '0']);
     return undefined;

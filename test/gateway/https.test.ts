@@ -1,0 +1,152 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { connect as connectHttp2 } from 'node:http2';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { connect } from 'node:tls';
+import { expect, onTestFinished, test } from 'vitest';
+import { WebSocket, WebSocketServer } from 'ws';
+import { folder } from '../support/folders.js';
+import { echoApp, manualApp, testApp, testWorker } from '../support/gateway.js';
+import { freePort } from '../support/ports.js';
+
+function selfSigned(host) {
+  const cwd = folder();
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert'.split(' ');
+  execFileSync('openssl', [...request, '-subj', `/CN=${host}`], { cwd, stdio: 'ignore' });
+  return { cert: readFileSync(join(cwd, 'cert'), 'utf8'), key: readFileSync(join(cwd, 'key'), 'utf8') };
+}
+
+async function secureGateway(settings) {
+  const certificates = { 'app.localhost': selfSigned('app.localhost') };
+  const asked = [];
+  const main = {
+    certificate: async (host, routed) => asked.push([host, routed]) && certificates[host],
+    challenge: async (host, token) => (token === 'known' ? `proof for ${host}` : undefined),
+  };
+  const httpsPort = await freePort();
+  const gateway = await testWorker({ httpsPort, main, ...settings });
+  const tls = (servername = 'app.localhost') => ({ servername, ca: certificates[servername]?.cert });
+
+  let session;
+  onTestFinished(() => session?.destroy());
+  function open(headers, body) {
+    session ??= connectHttp2(`https://127.0.0.1:${httpsPort}`, tls());
+    return session.request({ ':authority': 'app.localhost', ...headers }, { endStream: !body }).end(body);
+  }
+  async function http2(headers, body) {
+    const stream = open(headers, body);
+    const [answer] = await once(stream, 'response');
+    return { status: answer[':status'], headers: answer, text: await text(stream) };
+  }
+  return { ...gateway, httpsPort, certificates, asked, tls, http2, openHttp2: open };
+}
+
+test('each name gets its own certificate, and a renewed one once it is told', async () => {
+  const gateway = await secureGateway();
+  gateway.site({ 'index.html': 'home' });
+  async function handshake(name) {
+    const socket = connect({ host: '127.0.0.1', port: gateway.httpsPort, ...gateway.tls(name) });
+    await once(socket, 'secureConnect');
+    return socket.end().getPeerCertificate().subject.CN;
+  }
+  await expect(handshake('shop.example.com')).rejects.toThrow();
+  gateway.certificates['shop.example.com'] = selfSigned('shop.example.com');
+  expect(await handshake('shop.example.com')).toBe('shop.example.com');
+  expect(await handshake('app.localhost')).toBe('app.localhost');
+  expect(new Map(gateway.asked)).toEqual(new Map(Object.entries({ 'shop.example.com': false, 'app.localhost': true })));
+
+  gateway.certificates['app.localhost'] = selfSigned('app.localhost');
+  await expect(handshake('app.localhost')).rejects.toThrow(/self.signed/);
+  gateway.worker.forgetCertificates();
+  expect(await handshake('app.localhost')).toBe('app.localhost');
+});
+
+test('HTTP answers challenges and redirects everything else', async () => {
+  const gateway = await secureGateway();
+  gateway.site({ 'index.html': 'home' });
+  const challenge = await gateway.get('/.well-known/acme-challenge/known', { host: 'new.example.com' });
+  expect(challenge).toMatchObject({ status: 200, text: 'proof for new.example.com' });
+  for (const path of ['//a?b', '/.well-known/acme-challenge/other']) {
+    const location = `https://app.localhost:${gateway.httpsPort}${path}`;
+    expect(await gateway.get(path, { headers: { 'x-forwarded-proto': 'https' } })).toMatchObject({
+      status: 308,
+      headers: { location },
+    });
+  }
+  expect((await gateway.get('/', { host: 'unknown.example.com' })).status).toBe(404);
+});
+
+test('HTTP/2 serves files', async () => {
+  const gateway = await secureGateway();
+  gateway.site({ 'index.html': 'home', 'big.bin': Buffer.alloc(2_000_000, 'a') });
+  const home = await gateway.http2({});
+  expect(home).toMatchObject({ status: 200, text: 'home' });
+  expect((await gateway.http2({ 'if-none-match': home.headers.etag })).status).toBe(304);
+  expect((await gateway.http2({ ':method': 'HEAD', ':path': '/big.bin' })).headers['content-length']).toBe('2000000');
+  expect((await gateway.http2({ ':path': '/big.bin' })).text).toHaveLength(2_000_000);
+  expect((await gateway.http2({ ':path': '/a.js' })).status).toBe(404);
+});
+
+test('HTTP/2 reaches apps and the API, with cookies joined and repeated headers kept', async () => {
+  const api = await echoApp('api');
+  const gateway = await secureGateway({ apiDomain: 'api.localhost', apiPort: api.port });
+  const seen = await gateway.http2(
+    { ':authority': 'api.localhost', ':method': 'POST', cookie: ['a=1', 'b=2'] },
+    'body',
+  );
+  expect(JSON.parse(seen.text)).toMatchObject({
+    name: 'api',
+    body: 'body',
+    headers: {
+      host: 'api.localhost',
+      cookie: 'a=1; b=2',
+      'x-forwarded-proto': 'https',
+      'x-forwarded-for': '127.0.0.1',
+    },
+  });
+
+  const repeated = { 'set-cookie': ['a=1', 'b=2'], 'x-content-type-options': ['nosniff', 'nosniff'] };
+  gateway.app([
+    (await testApp(({ url }, response) => response.writeHead(Number(url.slice(1)), repeated).end('ok'))).address,
+  ]);
+  expect(await gateway.http2({ ':path': '/200' })).toMatchObject({
+    text: 'ok',
+    headers: { 'set-cookie': ['a=1', 'b=2'] },
+  });
+  for (const status of [204, 304]) expect((await gateway.http2({ ':path': `/${status}` })).status).toBe(status);
+  expect((await gateway.http2({ ':path': '/200', ':method': 'HEAD' })).status).toBe(200);
+});
+
+test('over HTTP/2, events are streamed and a hang-up is passed on either way', async () => {
+  const [gateway, app] = [await secureGateway(), await manualApp()];
+  gateway.app([app.address]);
+  async function begin() {
+    const [stream, source] = [gateway.openHttp2({}), await app.next()];
+    source.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
+    await once(stream, 'response');
+    return [stream, source];
+  }
+  const [leaving, abandoned] = await begin();
+  leaving.destroy();
+  await once(abandoned, 'close');
+  const [waiting, dying] = await begin();
+  dying.destroy();
+  await expect(text(waiting)).rejects.toThrow('NGHTTP2_INTERNAL_ERROR');
+});
+
+test('WebSockets work beside HTTP/2, and a stop waits for neither when they are idle', async () => {
+  const [gateway, app] = [await secureGateway({ drainSeconds: 3600 }), await echoApp()];
+  new WebSocketServer({ server: app.server }).on('connection', (peer) => peer.send('hello'));
+  gateway.app([app.address]);
+  await gateway.http2({});
+  const socket = new WebSocket(`wss://127.0.0.1:${gateway.httpsPort}`, {
+    ...gateway.tls(),
+    headers: { host: 'app.localhost' },
+  });
+  expect(String((await once(socket, 'message'))[0])).toBe('hello');
+  const spare = connect({ host: '127.0.0.1', port: gateway.httpsPort, ...gateway.tls() }).resume();
+  await once(spare, 'session');
+  await Promise.all([gateway.worker.stop(), once(socket, 'close'), once(spare, 'close')]);
+});

@@ -1,0 +1,223 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { Agent } from 'node:http';
+import { PassThrough, Readable } from 'node:stream';
+import { buffer, text } from 'node:stream/consumers';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { echoApp, manualApp, testApp, testWorker } from '../support/gateway.js';
+import { freePort } from '../support/ports.js';
+
+async function fronting(app, settings) {
+  const gateway = await testWorker(settings);
+  gateway.app([app.address]);
+  return { ...gateway, seen: async (path, options) => JSON.parse((await gateway.get(path, options)).text) };
+}
+
+describe('headers', () => {
+  test("a visitor's forwarding headers are replaced, and hop-by-hop ones dropped", async () => {
+    const gateway = await fronting(await echoApp());
+    const forged = ['x-forwarded-for', 'X_Forwarded_For', 'x-forwarded-prefix', 'forwarded', 'x-real-ip', 'proxy'];
+    const hops = ['x-hop', 'te', 'keep-alive', 'proxy-authorization', 'true-client-ip', 'x-forwarded-proto'];
+    const headers = Object.fromEntries([...forged, ...hops].map((name) => [name, 'forged']));
+    const seen = await gateway.seen('//a/../b%2F?c', {
+      host: 'App.localhost:8080',
+      headers: { ...headers, connection: 'close, X-Hop, X-Forwarded-For', 'X-Twice': ['1', '2'], via: '1.1 cdn' },
+    });
+    expect(seen.url).toBe('//a/../b%2F?c');
+    expect(seen.rawHeaders.join()).toContain('X-Twice,1,X-Twice,2');
+    expect(seen.headers).toEqual({
+      host: 'App.localhost:8080',
+      connection: 'keep-alive',
+      'x-twice': '1, 2',
+      'x-forwarded-for': '127.0.0.1',
+      'x-real-ip': '127.0.0.1',
+      'x-forwarded-host': 'App.localhost:8080',
+      'x-forwarded-proto': 'http',
+      'x-forwarded-port': '8080',
+      via: '1.1 cdn, 1.1 shiponce',
+    });
+  });
+
+  test('trusted proxies are believed, and no further', async () => {
+    const gateway = await fronting(await echoApp(), { trustedProxies: ['127.0.0.1', '10.0.0.0/8'] });
+    const headers = { 'x-forwarded-for': '192.0.2.66, 203.0.113.9:4000, 10.1.1.1', 'x-forwarded-proto': 'https' };
+    expect((await gateway.seen('/', { headers })).headers).toMatchObject({
+      'x-forwarded-for': '203.0.113.9',
+      'x-forwarded-proto': 'https',
+      'x-forwarded-port': '443',
+    });
+    expect((await gateway.seen('/', { headers: { 'x-forwarded-for': '<b>' } })).headers['x-real-ip']).toBe('127.0.0.1');
+  });
+
+  test("an app's hop-by-hop headers are dropped, and its cookies stay its own", async () => {
+    const disposition = Buffer.from('attachment; filename="é€.txt"').toString('latin1');
+    const cookies = ['localhost', '.other.localhost', 'example.com', 'app.localhost', 'shop.example.org'];
+    const app = await testApp(({ socket }) => {
+      const head = ['HTTP/1.1 103 Early Hints', '', 'HTTP/1.1 201 Created', 'X-Hop: 1', 'Connection: x-hop, close'];
+      const fields = cookies.map((scope) => `Set-Cookie: a=1; Domain=${scope}; HttpOnly`);
+      const last = ['Content-Length: 2', `Content-Disposition: ${disposition}`, '', 'ok'];
+      socket.end([...head, ...fields, ...last].join('\r\n'), 'latin1');
+    });
+    const gateway = await testWorker({ apiDomain: 'api.example.com' });
+    gateway.app([app.address], { hosts: ['app.localhost', 'example.com', 'shop.example.org'] });
+    const { status, headers, text } = await gateway.get('/');
+    expect([status, text, headers['x-hop'], headers['content-disposition']]).toEqual([
+      201,
+      'ok',
+      undefined,
+      disposition,
+    ]);
+    expect(headers['set-cookie']).toEqual([
+      ...Array(3).fill('a=1; HttpOnly'),
+      'a=1; Domain=app.localhost; HttpOnly',
+      'a=1; Domain=shop.example.org; HttpOnly',
+    ]);
+  });
+
+  test('odd requests are served or refused, and never echoed', async () => {
+    const gateway = await fronting(await echoApp());
+    const send = (line, ...fields) => gateway.raw([line, ...fields, 'Connection: close', '', ''].join('\r\n'));
+    expect(await send('GET http://app.localhost/a?b HTTP/1.1', 'Host: other')).toContain('"url":"/a?b"');
+    expect(await send('GET / HTTP/1.0', 'Host: app.localhost.')).toMatch(/^HTTP\/1.1 200/);
+    expect(await send('GET / HTTP/1.0')).toMatch(/^HTTP\/1.1 400/);
+    expect(await send('OPTIONS * HTTP/1.1', 'Host: app.localhost')).toMatch(/^HTTP\/1.1 400/);
+    expect(await send('GET / HTTP/1.1', 'Host: app.localhost', 'Host: other')).toMatch(/^HTTP\/1.1 400/);
+    expect(await send('POST / HTTP/1.1', 'Host: app.localhost', 'Transfer-Encoding: gzip, chunked')).toMatch(
+      /^HTTP\/1.1 501/,
+    );
+    expect(await send('GET /<script> HTTP/1.1', 'Host: <script>')).toMatch(/^HTTP\/1.1 400(?!.*<script>)/s);
+    expect(await send('GET /<script> HTTP/1.1', 'Host: none.localhost')).toMatch(/^HTTP\/1.1 404(?!.*<script>)/s);
+
+    const h2c = { connection: 'Upgrade, HTTP2-Settings', upgrade: 'h2c', 'http2-settings': '' };
+    const seen = await gateway.seen('/', { method: 'POST', body: 'kept', headers: h2c });
+    expect([seen.body, seen.headers.upgrade]).toEqual(['kept', undefined]);
+    expect((await gateway.seen('/', { method: 'PUT', body: 'x', headers: { expect: '100-continue' } })).body).toBe('x');
+  });
+});
+
+describe('bodies', () => {
+  test('are streamed both ways as they are sent', async () => {
+    const gateway = await fronting(await testApp((request, response) => request.pipe(response)));
+    const body = new PassThrough();
+    body.write('one');
+    const response = await gateway.open('/', { method: 'POST', body });
+    expect(String(await once(response, 'data'))).toBe('one');
+    body.end('two');
+    expect(await text(response)).toBe('two');
+  });
+
+  test.each([{}, { connection: 'close' }])(
+    'a slow visitor slows the app, and gets every byte (%o)',
+    async (headers) => {
+      const chunk = randomBytes(2 ** 20);
+      let produced = 0;
+      const source = function* () {
+        for (; produced < 64; produced++) yield chunk;
+      };
+      const app = await testApp((_, response) =>
+        Readable.from(source(), { objectMode: false }).pipe(response.writeHead(200, headers)),
+      );
+      const got = createHash('sha1');
+      let [received, lead] = [0, 0];
+      for await (const data of await (await fronting(app)).open('/')) {
+        got.update(data);
+        received += data.length;
+        lead = Math.max(lead, produced - received / 2 ** 20);
+        await new Promise(setImmediate);
+      }
+      expect(lead).toBeLessThan(40);
+      expect(got.digest('hex')).toBe(
+        createHash('sha1')
+          .update(Buffer.concat(Array(64).fill(chunk)))
+          .digest('hex'),
+      );
+    },
+  );
+
+  test('an answer that ends with its connection arrives whole', async () => {
+    const bytes = randomBytes(300_000);
+    const app = await testApp(({ socket, url }) => {
+      const length = url === '/sized' ? `Content-Length: ${bytes.length}\r\n` : '';
+      socket.end(Buffer.concat([Buffer.from(`HTTP/1.0 200 OK\r\n${length}\r\n`), bytes]));
+    });
+    const gateway = await fronting(app);
+    for (const path of ['/', '/sized']) expect((await gateway.get(path)).bytes.equals(bytes)).toBe(true);
+  });
+
+  test('an early refusal of a large upload reaches the visitor', async () => {
+    const gateway = await fronting(await testApp((_, response) => response.writeHead(413).end('too large')));
+    const agent = new Agent({ keepAlive: true });
+    onTestFinished(() => agent.destroy());
+    const refusal = await gateway.get('/', { method: 'POST', body: Buffer.alloc(20_000_000), agent });
+    expect(refusal).toMatchObject({ status: 413, text: 'too large' });
+  });
+
+  test('either side hanging up is passed to the other', async () => {
+    const app = await manualApp();
+    const gateway = await fronting(app);
+    const begin = async () => {
+      const [visitor, answer] = [gateway.open('/'), await app.next()];
+      answer.write('half');
+      return [await visitor, answer];
+    };
+    const [leaving, abandoned] = await begin();
+    leaving.destroy();
+    await once(abandoned, 'close');
+    const [waiting, dying] = await begin();
+    dying.destroy();
+    await expect(buffer(waiting)).rejects.toThrow('aborted');
+    expect(gateway.app([], { state: 'down' })).toEqual([]);
+  });
+});
+
+describe('failures', () => {
+  test('a request that may have been processed is not sent again', async () => {
+    const seen = [];
+    const app = await testApp((request, response) => {
+      seen.push(`${request.method} ${request.url}`);
+      if (request.url === '/crash') request.socket.destroy();
+      else response.end();
+    });
+    const gateway = await fronting(app);
+    expect((await gateway.get('/crash')).status).toBe(502);
+    await gateway.get('/warm');
+    expect((await gateway.get('/crash', { method: 'POST' })).status).toBe(502);
+    expect(seen).toEqual(['GET /crash', 'GET /warm', 'POST /crash']);
+  });
+
+  test('an app that closes a used connection just as a request arrives costs no request', async () => {
+    const posts = [];
+    const app = await testApp(async (request, response) => {
+      if (request.socket.used) return request.socket.destroy();
+      request.socket.used = true;
+      if (request.method === 'POST') posts.push(await text(request));
+      response.end('ok');
+    });
+    const gateway = await fronting(app);
+    for (const body of ['1', '2', '3']) {
+      for (const options of [{}, {}, { method: 'POST', body }])
+        expect((await gateway.get('/', options)).text).toBe('ok');
+    }
+    expect(posts).toEqual(['1', '2', '3']);
+  });
+
+  test('requests are balanced, and go past an address that refuses', async () => {
+    const gateway = await testWorker();
+    gateway.app([`127.0.0.1:${await freePort()}`, (await echoApp('a')).address, (await echoApp('b')).address]);
+    const names = [];
+    for (let n = 0; n < 8; n++) {
+      const seen = JSON.parse((await gateway.get('/', { method: 'POST', body: `n${n}` })).text);
+      expect(seen.body).toBe(`n${n}`);
+      names.push(seen.name);
+    }
+    expect(new Set(names)).toEqual(new Set(['a', 'b']));
+  });
+
+  test('a POST to a dead instance waits for the next one', async () => {
+    const gateway = await fronting({ address: `127.0.0.1:${await freePort()}` });
+    const seen = gateway.seen('/', { method: 'POST', body: 'kept' });
+    await expect.poll(() => gateway.worker.report().held).toBe(1);
+    gateway.app([(await echoApp('next')).address]);
+    expect(await seen).toMatchObject({ name: 'next', body: 'kept' });
+  });
+});
