@@ -117,6 +117,7 @@ test('a try is cut off at its time limit', async () => {
 test("an email is sent with the URL's login, and its subject and body stay text", async () => {
   const smtp = await startSmtp({
     authOptional: false,
+    disabledCommands: [],
     onAuth: ({ username, password }, _, done) => done(null, password === 'p@ss/word' && { user: username }),
   });
   onTestFinished(smtp.stop);

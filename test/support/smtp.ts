@@ -12,6 +12,7 @@ export async function startSmtp({ port, ...options } = {}) {
   const messages = [];
   const server = new SMTPServer({
     authOptional: true,
+    disabledCommands: ['STARTTLS'],
     disableReverseLookup: true,
     closeTimeout: 100,
     async onData(stream, { envelope }, accept) {
