@@ -22,11 +22,12 @@ export function linkResolver(entries: Manifest, folders: ReadonlySet<string>) {
 
     let at = parentOf(path);
     for (const name of target.normalize('NFC').split(/[/\\]/)) {
+      if (!folders.has(at)) throw refuse('is missing, empty or left out');
       if (name === '' || name === '.') continue;
       if (name === '..' && at === '') throw refuse('is outside the source');
       const next = name === '..' ? parentOf(at) : at ? `${at}/${name}` : name;
       const entry = entries.get(next);
-      if (!folders.has(at) || !(entry || folders.has(next))) throw refuse('is missing, empty or left out');
+      if (!entry && !folders.has(next)) throw refuse('is missing, empty or left out');
       at = entry && 'link' in entry ? resolve(next, entry.link, hops + 1) : next;
     }
     if (at === '' || path.startsWith(`${at}/`)) throw refuse('holds the link itself, and so makes a loop');

@@ -44,7 +44,7 @@ export class Spool {
     const hash = this.#hash.digest('hex');
     this.#hash = createHash('sha256');
     this.#start = end;
-    return { hash, size: end - start, open: () => this.read(start, end) };
+    return { hash, size: end - start, open: () => this.#read(start, end) };
   }
 
   async flush(): Promise<void> {
@@ -52,13 +52,19 @@ export class Spool {
     this.#written = this.#size;
   }
 
-  async *read(start: number, end: number): AsyncGenerator<Buffer> {
+  /** Some of the bytes from `start` on, and none from `end` on. */
+  async readAt(start: number, end: number): Promise<Buffer> {
+    const buffer = Buffer.allocUnsafe(Math.min(CHUNK, end - start));
+    const { bytesRead } = await this.file.read(buffer, 0, buffer.length, start);
+    if (bytesRead === 0) throw new Error('The spool ends before the range that was asked for.');
+    return buffer.subarray(0, bytesRead);
+  }
+
+  async *#read(start: number, end: number): AsyncGenerator<Buffer> {
     for (let at = start; at < end; ) {
-      const buffer = Buffer.allocUnsafe(Math.min(CHUNK, end - at));
-      const { bytesRead } = await this.file.read(buffer, 0, buffer.length, at);
-      if (bytesRead === 0) throw new Error('The spool ends before the range that was asked for.');
-      at += bytesRead;
-      yield buffer.subarray(0, bytesRead);
+      const piece = await this.readAt(at, end);
+      at += piece.length;
+      yield piece;
     }
   }
 }

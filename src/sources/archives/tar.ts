@@ -26,11 +26,11 @@ export async function* tarMembers(stream: AsyncIterable<Buffer>): AsyncGenerator
     if (name.includes('\ufffd') || name.includes('GNUSparseFile.') || type === 'SparseFile') {
       throw invalidSource(`${quoted(name)} is sparse, or its name is not UTF-8. Send a zip, or rename the file.`);
     }
-    if (type === 'File' || type === 'OldFile' || type === 'ContiguousFile') {
+    if (type === 'Directory' || type === 'GNUDumpDir' || name.endsWith('\\')) yield { name, type: 'folder' };
+    else if (type === 'File' || type === 'OldFile' || type === 'ContiguousFile') {
       yield { name, type: 'file', size, executable: (mode & 0o100) !== 0, bytes: () => bytes(size) };
     } else if (type === 'SymbolicLink') yield { name, type: 'symlink', target };
     else if (type === 'Link') yield { name, type: 'hardlink', target };
-    else if (type === 'Directory' || type === 'GNUDumpDir') yield { name, type: 'folder' };
     else yield { name, type: 'special' };
   }
 }

@@ -13,32 +13,57 @@ const HAS_MODE = [3, 19];
 const FILE_TYPE = 0o170000;
 const [FOLDER, SYMLINK] = [0o040000, 0o120000];
 
-/** A zip's index comes last, so the whole body goes to the spool first. */
-export async function* zipMembers(
-  stream: AsyncIterable<Buffer>,
-  spool: Spool,
-  checkCount: (entries: number) => void,
-): AsyncGenerator<Member> {
-  for await (const chunk of stream) await spool.write(chunk);
-  const { size } = spool.cut();
-  await spool.flush();
+/** Reads the zip that fills the first `size` bytes of the spool. */
+export async function* zipMembers(spool: Spool, size: number): AsyncGenerator<Member> {
+  try {
+    const options = { decodeStrings: false, autoClose: false };
+    const zip = await yauzl.fromRandomAccessReaderPromise(new SpoolReader(spool, size), size, options);
+    let compressed = 0;
+    for await (const entry of zip.eachEntry()) {
+      compressed += entry.compressedSize;
+      if (compressed > size) throw new Error('its entries overlap');
+      yield await memberOf(zip, entry);
+    }
+  } catch (error) {
+    throw damaged(error);
+  }
+}
 
-  class Reader extends yauzl.RandomAccessReader {
-    override _readStreamForRange(start: number, end: number) {
-      if (end > size) throw damaged('an entry lies past its end');
-      return Readable.from(spool.read(start, end), { objectMode: false });
+class SpoolReader extends yauzl.RandomAccessReader {
+  /** Headers and small files come in order, so one read from disk serves many. The index and the files have one each. */
+  #windows: { start: number; bytes: Buffer }[] = [];
+
+  constructor(
+    private readonly spool: Spool,
+    private readonly size: number,
+  ) {
+    super();
+  }
+
+  async *#range(start: number, end: number): AsyncGenerator<Buffer> {
+    if (start < 0 || end > this.size) throw new Error('an entry lies past its end');
+    for (let at = start; at < end; ) {
+      let window = this.#windows.find((known) => at >= known.start && at < known.start + known.bytes.length);
+      window ??= { start: at, bytes: await this.spool.readAt(at, this.size) };
+      this.#windows = [window, ...this.#windows.filter((other) => other !== window).slice(0, 1)];
+      const piece = window.bytes.subarray(at - window.start, end - window.start);
+      at += piece.length;
+      yield piece;
     }
   }
 
-  try {
-    const zip = await yauzl.fromRandomAccessReaderPromise(new Reader(), size, {
-      decodeStrings: false,
-      autoClose: false,
-    });
-    checkCount(zip.entryCount);
-    for await (const entry of zip.eachEntry()) yield await memberOf(zip, entry);
-  } catch (error) {
-    throw damaged(error);
+  override _readStreamForRange(start: number, end: number) {
+    return Readable.from(this.#range(start, end), { objectMode: false });
+  }
+
+  override read(into: Buffer, offset: number, length: number, position: number, done: (error: Error | null) => void) {
+    const fill = async () => {
+      let at = offset;
+      for await (const piece of this.#range(position, position + length)) at += piece.copy(into, at);
+    };
+    fill()
+      .then(() => done(null))
+      .catch(done);
   }
 }
 

@@ -53,19 +53,28 @@ export async function storeBlobs(ledger: Ledger, accountId: string, contents: Co
   const { lacking, turn } = reserved;
   if (lacking.length === 0) return;
 
-  await blobs.write(lacking.map(({ hash, size, open }) => ({ key: keyOf(accountId, hash), size, open })));
-  await withAccountLocked(database, accountId, async ({ db }) => {
-    for await (const slice of slices(lacking.map(({ hash }) => hash))) {
-      await db
-        .updateTable('source_blobs')
-        .set({ stored: 1 })
-        .where(blobsAmong(database, accountId, slice))
-        .where('removing_until', 'is', null)
-        // A newer row means that a collector came between, and may have removed what was just written.
-        .where('turn', '<=', turn)
-        .execute();
-    }
-  });
+  const settle = (outcome: { stored: 1 } | { expires_at: 1 }) =>
+    withAccountLocked(database, accountId, async ({ db }) => {
+      for await (const slice of slices(lacking.map(({ hash }) => hash))) {
+        await db
+          .updateTable('source_blobs')
+          .set(outcome)
+          .where(blobsAmong(database, accountId, slice))
+          .where('stored', '=', 0)
+          .where('removing_until', 'is', null)
+          // A newer row means that a collector came between, and may have removed what was just written.
+          .where('turn', '<=', turn)
+          .execute();
+      }
+    });
+  try {
+    await blobs.write(lacking.map(({ hash, size, open }) => ({ key: keyOf(accountId, hash), size, open })));
+  } catch (error) {
+    // If this fails too, the room comes back after the grace period.
+    await settle({ expires_at: 1 }).catch(() => {});
+    throw error;
+  }
+  await settle({ stored: 1 });
 }
 
 /** Counts the blobs against the limit and makes their rows. Undefined while a collector is removing one of them. */

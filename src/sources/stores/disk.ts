@@ -57,7 +57,7 @@ async function flush(path: string, flags: string): Promise<void> {
   await file.sync().finally(() => file.close());
 }
 
-async function flushFolder(path: string): Promise<void> {
+export async function flushFolder(path: string): Promise<void> {
   if (process.platform !== 'win32') await flush(path, 'r');
 }
 
