@@ -6,11 +6,8 @@ import type { Package } from './package-json.js';
 import { LOCKFILES, type PackageManager } from './package-manager.js';
 import { type Scripts, TOOLS } from './scripts.js';
 import { quote } from './shell.js';
-import { invalid, type SourceFiles, within } from './source-files.js';
+import { folderOf, invalid, relativeTo, type SourceFiles, within } from './source-files.js';
 import type { Workspace } from './workspace.js';
-
-/** The app's own install scripts. They need its source, so they run with the build and the install stays cacheable. */
-export const INSTALL_HOOKS = ['preinstall', 'install', 'postinstall', 'prepare'];
 
 const SETTINGS = ['package.json', '.npmrc', '.yarnrc', '.pnpmfile.cjs', 'bunfig.toml', ...LOCKFILES.keys()];
 /** What package managers, and the install scripts of common packages, read. */
@@ -55,9 +52,7 @@ export function cachedInstall(install: Install): NonNullable<NodePlan['dependenc
       manager.install,
     ),
   ];
-  const needed = [
-    ...new Set([...managerFiles(files, workspace.root), ...packages.flatMap((pkg) => filesOf(files, pkg))]),
-  ].sort();
+  const needed = filesNeeded(files, workspace);
   if (needed.some((path) => files.real(path) !== path) || packages.some(({ folder }) => hasModules(files, folder))) {
     // The whole source is there, so package.json is not edited: nothing would put it back.
     return customInstall(install, manager.install);
@@ -82,6 +77,20 @@ export function customInstall(install: Install, command: string): NonNullable<No
   return { key: keyOf([steps, install.files.digest]), files: null, steps };
 }
 
+/**
+ * An install gives the programs of the source's own packages their run bit, and laying the source over the install
+ * takes it away again.
+ */
+export function restoreRunBits({ files, workspace: { root, members }, app }: Install): Command[] {
+  const hasOwnPrograms =
+    members.some(({ json }) => json.bin) || [root, ...members].some((pkg) => localDependencies(files, pkg).length > 0);
+  if (!hasOwnPrograms) return [];
+  const script =
+    'for bin in node_modules/.bin/* "$1"/node_modules/.bin/*; do [ ! -f "$bin" ] || [ -x "$bin" ] || chmod +x "$bin"; done';
+  const appFolder = `./${relativeTo(root.folder, app.folder)}`;
+  return [{ argv: ['sh', '-c', script, 'sh', appFolder], label: 'make local programs runnable', cwd: root.folder }];
+}
+
 function fetchManager({ manager, workspace }: Install): Command[] {
   if (manager.packages.length === 0) return [];
   const flags = `--prefix ${TOOLS} --engine-strict --no-save --no-audit --no-fund --loglevel=error`;
@@ -90,27 +99,38 @@ function fetchManager({ manager, workspace }: Install): Command[] {
   return [{ argv: ['sh', '-c', script], label: `fetch ${manager.packages.join(' or ')}`, cwd: workspace.root.folder }];
 }
 
-function managerFiles(files: SourceFiles, { folder }: Package): string[] {
-  return [
-    ...SETTINGS.map((name) => within(folder, name)).filter((path) => files.has(path)),
-    ...files.below(folder).filter((path) => READ_BY_INSTALLS.test(folder ? path.slice(folder.length + 1) : path)),
+/** Manifests, lockfiles and settings, the programs that get linked, and the folders and tarballs that are depended on. */
+function filesNeeded(files: SourceFiles, { root, members }: Workspace): string[] {
+  const named = SETTINGS.map((name) => within(root.folder, name));
+  const localFolders = new Set<string>();
+  for (const pkg of [root, ...members]) {
+    const { bin = {} } = pkg.json;
+    for (const name of ['package.json', ...(typeof bin === 'string' ? [bin] : Object.values(bin))]) {
+      named.push(within(pkg.folder, name));
+    }
+    for (const path of localDependencies(files, pkg))
+      files.has(path) ? named.push(path) : localFolders.add(files.real(path));
+  }
+  const isLocal = (path: string): boolean =>
+    path !== '' && (localFolders.has(folderOf(path)) || isLocal(folderOf(path)));
+  const isRead = (path: string) => READ_BY_INSTALLS.test(relativeTo(root.folder, path));
+  const paths = [
+    ...named.filter((path) => files.has(path)),
+    ...files.below(root.folder).filter(isRead),
+    ...(localFolders.size > 0 ? files.below('').filter(isLocal) : []),
   ];
+  return [...new Set(paths)].sort();
 }
 
-/** A package's manifest, the programs that get linked, and the folders and tarballs that it depends on. */
-function filesOf(files: SourceFiles, pkg: Package): string[] {
-  const { bin = {} } = pkg.json;
-  const own = ['package.json', ...(typeof bin === 'string' ? [bin] : Object.values(bin))];
-  const local = [...pkg.needs].flatMap(([name, range]) => {
+function localDependencies(files: SourceFiles, pkg: Package): string[] {
+  return [...pkg.needs].flatMap(([name, range]) => {
     const target = /^(?:file:|link:|portal:|(?=\.\.?\/))(.+)/.exec(range)?.[1];
     if (!target) return [];
     const path = within(pkg.folder, target);
-    const found = posix.isAbsolute(target) ? [] : files.has(path) ? [path] : files.below(path);
-    if (found.length > 0) return found;
+    if (!posix.isAbsolute(target) && (files.has(path) || files.hasFolder(path))) return [path];
     const reason = `${name} is at ${target}, which was not uploaded. Publish a folder that holds both, and set "root" in shiponce.json`;
     throw invalid(within(pkg.folder, 'package.json'), reason);
   });
-  return [...own.map((name) => within(pkg.folder, name)).filter((path) => files.has(path)), ...local];
 }
 
 const hasModules = (files: SourceFiles, folder: string) => files.hasFolder(within(folder, 'node_modules'));

@@ -1,7 +1,7 @@
 import type { Command } from '../contract/release.js';
 import type { NodePlan } from '../runtimes/plan.js';
 import type { AppKind } from './app-kind.js';
-import { cachedInstall, customInstall, INSTALL_HOOKS } from './dependencies.js';
+import { cachedInstall, customInstall, type Install, restoreRunBits } from './dependencies.js';
 import { type Package, scriptOf } from './package-json.js';
 import { choosePackageManager } from './package-manager.js';
 import { Scripts, TOOLS } from './scripts.js';
@@ -9,68 +9,67 @@ import type { Settings } from './settings.js';
 import { type SourceFiles, within } from './source-files.js';
 import { membersNeededBy, workspaceOf } from './workspace.js';
 
-const BUILD = ['prebuild', 'build', 'postbuild'];
+const BUILD_SCRIPTS = ['prebuild', 'build', 'postbuild'];
+const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
+/** These only set up git hooks or insist on a package manager, and fail outside a developer's checkout. */
+const FOR_CHECKOUTS = /^(npx )?(-y )?(husky|lefthook|simple-git-hooks|only-allow|git config)\b[^&;|]*$/;
 
 /** The steps that install and build a package, and the means to make more commands that run in it. */
 export async function planNode(files: SourceFiles, app: Package, kind: AppKind, settings: Settings, notes: string[]) {
   const workspace = await workspaceOf(files, app);
   const manager = await choosePackageManager(files, workspace.root);
   const scripts = new Scripts(workspace.root.folder, manager.env);
-  const { framework } = kind;
-  const libraries = membersNeededBy(app, workspace);
-  const packages = [workspace.root, ...workspace.members];
+  const install = { files, workspace, manager, scripts, app, added: kind.framework?.added };
+  const site = 'outputs' in kind ? kind : undefined;
 
-  const build: Command[] = [];
-  if (settings.build) build.push(scripts.command(app, settings.build, undefined, framework?.buildEnv));
-  if (settings.build === undefined) {
-    build.push(
-      ...[...libraries, app]
-        .filter((pkg) => scriptOf(pkg, 'build'))
-        .flatMap((pkg) => scripts.named(pkg, BUILD, framework?.buildEnv)),
-    );
-    // Vite is among the tools of many a server and plain site that it does not build.
-    const builtByFramework =
-      framework && (framework.name !== 'Vite' || ('outputs' in kind && settings.output === undefined));
-    if (builtByFramework && !scriptOf(app, 'build')) {
-      build.push(scripts.command(app, framework.build, undefined, framework.buildEnv));
-    }
-  }
-
-  const install = { files, workspace, manager, scripts, app, added: framework?.added };
-  const callsManager = new RegExp(`\\b${manager.name}\\b`).test(JSON.stringify([app.json.scripts, settings]));
-  const needsPackages = packages.some(({ needs }) => needs.size > 0) || workspace.members.length > 0;
-  const onlyFiles = 'outputs' in kind && build.length === 0 && !kind.usesModules;
+  const build = buildSteps(install, kind, settings);
   let dependencies: NodePlan['dependencies'] = null;
   if (settings.install) dependencies = customInstall(install, settings.install);
-  else if (settings.install !== false && !onlyFiles && (needsPackages || (callsManager && manager.name !== 'npm'))) {
-    dependencies = cachedInstall(install);
-    notes.push(`Installing with ${manager.name}, since ${manager.reason}.`);
+  else if (settings.install !== false && (!site || site.usesModules || build.length > 0)) {
+    if (needsInstall(install, settings)) {
+      dependencies = cachedInstall(install);
+      notes.push(`Installing with ${manager.name}, since ${manager.reason}.`);
+    }
+    if (dependencies?.files !== null) build.unshift(...restoreRunBits(install), ...installScripts(install));
   }
 
-  if (settings.install === undefined && !onlyFiles && dependencies?.files !== null) {
-    const hooked = new Map(
-      [...libraries, ...(app.folder === workspace.root.folder ? packages.toReversed() : [app, workspace.root])].map(
-        (pkg) => [pkg.folder, pkg],
-      ),
-    );
-    build.unshift(...[...hooked.values()].flatMap((pkg) => installHooks(scripts, pkg)));
+  const plan: NodePlan = { type: 'node', dependencies, build };
+  if (site) {
+    const outputs = new Set(site.outputs.map((output) => within(app.folder, output)));
+    plan.outputs = [...outputs].filter((output) => !output.startsWith('..'));
+    if (dependencies && outputs.has(app.folder) && !site.usesModules) {
+      build.push({ argv: ['rm', '-rf', 'node_modules', TOOLS], label: 'leave out node_modules', cwd: app.folder });
+    }
   }
-
-  if (!('outputs' in kind)) return { plan: { type: 'node', dependencies, build } satisfies NodePlan, scripts };
-  const outputs = [...new Set(kind.outputs.map((output) => within(app.folder, output)))].filter(
-    (output) => !output.startsWith('..'),
-  );
-  if (dependencies && outputs.includes(app.folder) && !kind.usesModules) {
-    build.push({ argv: ['rm', '-rf', 'node_modules', TOOLS], label: 'leave out node_modules', cwd: app.folder });
-  }
-  return { plan: { type: 'node', dependencies, build, outputs } satisfies NodePlan, scripts };
+  return { plan, scripts };
 }
 
-/** Leaves out the scripts that only set up git hooks or insist on a package manager, which fail outside a checkout. */
-function installHooks(scripts: Scripts, pkg: Package): Command[] {
-  const forCheckouts = /^(npx )?(-y )?(husky|lefthook|simple-git-hooks|only-allow|git config)\b[^&;|]*$/;
-  return scripts.named(
-    pkg,
-    INSTALL_HOOKS.filter((name) => !forCheckouts.test(scriptOf(pkg, name) ?? '')),
+function buildSteps({ workspace, scripts, app }: Install, kind: AppKind, settings: Settings): Command[] {
+  const { framework } = kind;
+  const env = framework?.buildEnv;
+  if (settings.build !== undefined) return settings.build ? [scripts.command(app, settings.build, undefined, env)] : [];
+  const steps = [...membersNeededBy(app, workspace), app]
+    .filter((pkg) => scriptOf(pkg, 'build'))
+    .flatMap((pkg) => scripts.named(pkg, BUILD_SCRIPTS, env));
+  // Vite is among the tools of many a server and plain site that it does not build.
+  const builds = framework && (framework.name !== 'Vite' || ('outputs' in kind && settings.output === undefined));
+  return builds && !scriptOf(app, 'build') ? [...steps, scripts.command(app, framework.build, undefined, env)] : steps;
+}
+
+/** An app with no dependencies needs no install and no network, unless its commands call pnpm or yarn. */
+function needsInstall({ workspace: { root, members }, manager, app }: Install, settings: Settings): boolean {
+  if (root.needs.size > 0 || members.length > 0) return true;
+  return manager.name !== 'npm' && JSON.stringify([app.json.scripts, settings]).includes(`${manager.name} `);
+}
+
+/** The source's own install scripts need the source. So they run with the build, and the install can be cached. */
+function installScripts({ workspace, scripts, app }: Install): Command[] {
+  const { root, members } = workspace;
+  const packages = app.folder === root.folder ? [...members, root] : [...membersNeededBy(app, workspace), app, root];
+  return packages.flatMap((pkg) =>
+    scripts.named(
+      pkg,
+      INSTALL_SCRIPTS.filter((name) => !FOR_CHECKOUTS.test(scriptOf(pkg, name) ?? '')),
+    ),
   );
 }

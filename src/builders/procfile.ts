@@ -2,8 +2,8 @@
 export function parseProcfile(text: string): Map<string, string> {
   const commands = new Map<string, string>();
   for (const line of text.split(/[\r\n]+/)) {
-    const [, type, command] = /^([\w-]+)\s*:\s*([^\0]+)$/.exec(line.trim()) ?? [];
-    if (type && command) commands.set(type, command);
+    const [, type, command] = /^([\w-]+)\s*:([^\0]+)$/.exec(line.trim()) ?? [];
+    if (type && command) commands.set(type, command.trim());
   }
   return commands;
 }

@@ -2,6 +2,9 @@ import { posix } from 'node:path';
 import type { Command } from '../contract/release.js';
 import { type Package, scriptOf } from './package-json.js';
 import { inForeground } from './shell.js';
+import { invalid } from './source-files.js';
+
+const MAX_SCRIPT_LENGTH = 32_000;
 
 /** Where pnpm or yarn is put, beside the workspace's `node_modules`. */
 export const TOOLS = '.shiponce';
@@ -17,6 +20,9 @@ export class Scripts {
   ) {}
 
   command(pkg: Package, script: string, label = script, env: Record<string, string> = {}): Command {
+    if (script.length > MAX_SCRIPT_LENGTH) {
+      throw invalid(`The command \`${label.slice(0, 40)}…\``, 'it is too long. Move it into a file');
+    }
     const depth = posix.relative(`/${this.root}`, `/${pkg.folder}`).split('/').filter(Boolean).length;
     const folders = Array.from({ length: depth + 1 }, (_, up) => `$PWD${'/..'.repeat(up)}`);
     const path = [...folders, `${folders.at(-1)}/${TOOLS}`].map((folder) => `${folder}/node_modules/.bin`).join(':');

@@ -1,5 +1,5 @@
 import type { Package } from './package-json.js';
-import { type SourceFiles, within } from './source-files.js';
+import { relativeTo, type SourceFiles, within } from './source-files.js';
 
 const SERVER_PACKAGES = [
   'express',
@@ -61,5 +61,3 @@ export async function readsPort(files: SourceFiles, folder: string): Promise<boo
   }
   return scripts.length > MAX_SCRIPTS_READ || scripts.length === 0 ? undefined : false;
 }
-
-const relativeTo = (folder: string, path: string) => (folder ? path.slice(folder.length + 1) : path);

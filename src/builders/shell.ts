@@ -3,7 +3,8 @@ import { type Package, scriptOf } from './package-json.js';
 export const quote = (word: string) => (/^[\w./@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 const RUNS_SCRIPT = /^(?:npm (?:run |run-script |(?=start$))|(?:pnpm|yarn) (?:run )?|bun run )([\w:.-]+)$/;
-const NOT_A_PROGRAM = /^(\.|:|!|cd|done|esac|eval|exec|exit|export|fi|set|source|trap|unset|wait|command)(\s|$)|^$/;
+const NOT_A_PROGRAM =
+  /^(\.|:|!|cd|done|esac|eval|exec|exit|export|fi|set|source|trap|ulimit|umask|unset|wait|command)(\s|$)|^$/;
 const MAX_NESTING = 5;
 const MAX_LENGTH = 8192;
 
@@ -26,20 +27,17 @@ export function inForeground(command: string, pkg: Package, nesting = 0): string
   const cut = Math.max(bare.includes('&&') ? bare.lastIndexOf('&&') + 2 : 0, bare.lastIndexOf(';') + 1);
   const [before, last] = [command.slice(0, cut), command.slice(cut).trim()];
 
-  const assignments = /^(?:\w+=\S*\s+)*/.exec(bare.slice(cut).trim())?.[0].length ?? 0;
-  const program = last.slice(assignments);
+  const assignments = /^(?:\w+=\S*\s+)*/.exec(bare.slice(cut).trim())?.[0] ?? '';
+  const variables = assignments.match(/(?<!\S)\w+/g) ?? [];
+  const program = last.slice(assignments.length);
   if (NOT_A_PROGRAM.test(program) || /^\w+=/.test(program)) return command;
-  const exported =
-    assignments > 0
-      ? `${last.slice(0, assignments)}&& export ${namesIn(bare.slice(cut).trim().slice(0, assignments))} && `
-      : '';
+  // The shell expands a command's words before its own assignments take effect, which `export` would change.
+  if (program.match(/(?<=\$\{?)\w+/g)?.some((name) => variables.includes(name))) return command;
+  const exported = assignments && `${last.slice(0, assignments.length)}&& export ${variables.join(' ')} && `;
 
   const name = nesting < MAX_NESTING && !/\bcd\s/.test(before) ? scriptRunBy(program, pkg) : undefined;
-  // The shell expands a command's words before its own assignments take effect.
-  if (!name) return assignments > 0 && /\$/.test(program) ? command : `${before} ${exported}exec ${program}`.trim();
+  if (!name) return `${before} ${exported}exec ${program}`.trim();
   const hook = scriptOf(pkg, `pre${name}`);
   const script = inForeground(scriptOf(pkg, name) ?? '', pkg, nesting + 1);
   return `${before} ${exported}{\n${hook ? `(\n${hook}\n) || exit\n` : ''}${script}\n}`.trim();
 }
-
-const namesIn = (assignments: string) => assignments.replace(/=\S*/g, '').trim();

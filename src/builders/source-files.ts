@@ -5,7 +5,9 @@ import { z } from 'zod';
 import { messageOf, ShiponceError } from '../errors/error.js';
 import type { Manifest } from '../sources/manifest.js';
 
-const MAX_TEXT_BYTES = 1024 * 1024;
+const MAX_TEXT_BYTES = 256 * 1024;
+const MAX_TOTAL_BYTES = 32 * 1024 * 1024;
+const MAX_PATH_LENGTH = 1024;
 
 /** Joins paths within a source, whose root is ''. */
 export function within(...parts: string[]): string {
@@ -13,10 +15,12 @@ export function within(...parts: string[]): string {
 }
 
 export const folderOf = (path: string) => within(posix.dirname(path));
+export const relativeTo = (folder: string, path: string) => (folder ? path.slice(folder.length + 1) : path);
 
 /** A source as detection reads it: from the manifest and single blobs, with no checkout. */
 export class SourceFiles {
   private folders?: Set<string>;
+  private bytesRead = 0;
 
   constructor(
     readonly digest: string,
@@ -26,6 +30,7 @@ export class SourceFiles {
 
   /** The path with its links followed. */
   real(path: string): string {
+    if (path.length > MAX_PATH_LENGTH) return path;
     let real = '';
     for (const part of path.split('/')) {
       const entry = this.manifest.get(within(real, part));
@@ -59,17 +64,21 @@ export class SourceFiles {
     return entry && 'hash' in entry ? entry : undefined;
   }
 
-  /** A file's first megabyte, without a byte order mark. Empty if it is missing. */
+  /** A file's first 256 KB, without a byte order mark. Empty if it is missing. */
   async text(path: string): Promise<string> {
     const blob = this.blob(path);
-    return blob ? text(createReadStream(await this.localPath(blob.hash), { end: MAX_TEXT_BYTES })) : '';
+    if (!blob) return '';
+    this.bytesRead += Math.min(blob.size, MAX_TEXT_BYTES);
+    if (this.bytesRead > MAX_TOTAL_BYTES)
+      throw invalid(path, 'the settings files of this source add up to more than 32 MB');
+    return text(createReadStream(await this.localPath(blob.hash), { end: MAX_TEXT_BYTES }));
   }
 
   /** A settings file, checked. Undefined if it is missing. */
   async parsed<T>(path: string, schema: z.ZodType<T>, parse: (text: string) => unknown = JSON.parse) {
     const blob = this.blob(path);
     if (!blob) return undefined;
-    if (blob.size > MAX_TEXT_BYTES) throw invalid(path, 'it is larger than 1 MB');
+    if (blob.size > MAX_TEXT_BYTES) throw invalid(path, 'it is larger than 256 KB');
     const content = await this.text(path);
     if (content.includes('\0')) throw invalid(path, 'it is not UTF-8 text. Save it as UTF-8');
     let value: unknown;

@@ -1,9 +1,9 @@
 import picomatch from 'picomatch';
 import { z } from 'zod';
 import { type Package, readPackage } from './package-json.js';
-import { folderOf, invalid, type SourceFiles, within } from './source-files.js';
+import { folderOf, invalid, relativeTo, type SourceFiles, within } from './source-files.js';
 
-const MAX_MEMBERS = 2000;
+const MAX_MEMBERS = 1000;
 
 /** The packages that are installed together. A lone package is a workspace with no members. */
 export interface Workspace {
@@ -38,7 +38,7 @@ async function membersOf(files: SourceFiles, root: Package): Promise<Package[]> 
     .below(root.folder)
     .filter((path) => path.endsWith('/package.json') && !path.includes('node_modules/'))
     .map(folderOf)
-    .filter((folder) => folder !== root.folder && matches(folder.slice(root.folder.length).replace(/^\//, '')));
+    .filter((folder) => folder !== root.folder && matches(relativeTo(root.folder, folder)));
   if (folders.length > MAX_MEMBERS) {
     throw invalid(within(root.folder, 'package.json'), `its workspace has more than ${MAX_MEMBERS} packages`);
   }

@@ -9,16 +9,16 @@ const BLOCK_BYTES = 2048;
  * dropped, so that the app never blocks.
  */
 export const SUPERVISOR = `
-folder=$1; shift
+_folder=$1; shift
 trap : TERM
-{ trap : TERM; "$@" 2>&1; echo $? >"$folder/exit"; } | {
+{ trap : TERM; "$@" 2>&1; echo $? >"$_folder/exit"; } | {
   trap '' TERM
   PATH=/usr/bin:/bin:$PATH
   n=0
   while :; do
-    if dd bs=${BLOCK_BYTES} count=${BLOCKS} >>"$folder/log.$n"; then
-      [ -s "$folder/log.$n" ] || break
-      rm -f "$folder/log.$((n - 2))"
+    if dd bs=${BLOCK_BYTES} count=${BLOCKS} >>"$_folder/log.$n"; then
+      [ -s "$_folder/log.$n" ] || break
+      rm -f "$_folder/log.$((n - 2))"
       n=$((n + 1))
     else
       [ $(dd bs=65536 count=1 | wc -c) -gt 0 ] || break
