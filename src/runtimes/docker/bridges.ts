@@ -61,17 +61,14 @@ export async function usingOwnBridge<T>(engine: Engine, work: string, use: (name
   }
 }
 
-function hostAddress(subnet: string, pick: (size: number) => number): string {
-  const [base, bits] = ipaddr.IPv4.parseCIDR(subnet);
-  const bytes = Buffer.from(base.toByteArray());
-  bytes.writeUInt32BE(bytes.readUInt32BE() + pick(2 ** (32 - bits)));
-  return bytes.join('.');
-}
-
-export const gatewayAddress = ({ subnet }: Bridge) => hostAddress(subnet, () => 1);
-
 /**
  * The engine would give a new container the address of one that just died, and a gateway that has not yet heard would
  * send one project's visitors to another. Builds take the engine's addresses, from the bottom.
  */
-export const randomAddress = ({ subnet }: Bridge) => hostAddress(subnet, (size) => randomInt(size / 8, size - 1));
+export function randomAddress({ subnet }: Bridge): string {
+  const [base, bits] = ipaddr.IPv4.parseCIDR(subnet);
+  const size = 2 ** (32 - bits);
+  const bytes = Buffer.from(base.toByteArray());
+  bytes.writeUInt32BE(bytes.readUInt32BE() + randomInt(Math.ceil(size / 8), size - 1));
+  return bytes.join('.');
+}

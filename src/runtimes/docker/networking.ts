@@ -1,9 +1,8 @@
-import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { readFile } from 'node:fs/promises';
 import { isLoopback } from '../../config/loopback.js';
 import type { Trust } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
-import { ANY_BRIDGE, type Bridge, gatewayAddress, sharedBridge, TENANT_BRIDGE, TRUSTED_BRIDGE } from './bridges.js';
+import { ANY_BRIDGE, type Bridge, sharedBridge, TENANT_BRIDGE, TRUSTED_BRIDGE } from './bridges.js';
 import { runTool } from './containers.js';
 import { type Engine, ignoring, reasonOf } from './engine.js';
 import {
@@ -76,9 +75,11 @@ export function createNetworking(engine: Engine): Networking {
 
   const access = recent(async () => {
     if (config.containerAccess !== 'auto') return config.containerAccess;
-    const isLocal = !/^(tcp|ssh|https?):|^[^/]+$/.test(process.env.DOCKER_HOST || '/');
-    if (isLocal && (process.platform !== 'linux' || (await isNested(Infinity)))) return 'loopback';
-    if (await isOwnAddress(gatewayAddress(await bridges.trusted(0)))) return 'direct';
+    const { host } = docker.modem as { host?: string };
+    if (!host || isLoopback(host)) {
+      if (process.platform !== 'linux' || (await isNested(Infinity))) return 'loopback';
+      if (await hasInterface((await bridges.trusted(0)).name)) return 'direct';
+    }
     throw new ShiponceError(
       'runtime_unavailable',
       "The server cannot reach this Docker engine's containers, as it is not on the engine's host network. Run it on that machine (in a container: with --network host), or use the swarm runtime. If the engine forwards ports to this machine's 127.0.0.1, set SHIPONCE_CONTAINER_ACCESS=loopback.",
@@ -102,15 +103,7 @@ export function createNetworking(engine: Engine): Networking {
   };
 }
 
-/** The list of interfaces leaves out a bridge with no container on it, but its address can be bound. */
-async function isOwnAddress(address: string): Promise<boolean> {
-  const server = createServer().listen(0, address);
-  try {
-    await once(server, 'listening');
-    return true;
-  } catch {
-    return false;
-  } finally {
-    server.close();
-  }
+/** `os.networkInterfaces` leaves out a bridge with no container on it. */
+async function hasInterface(name: string): Promise<boolean> {
+  return (await readFile('/proc/net/dev', 'utf8').catch(() => '')).includes(`${name}:`);
 }

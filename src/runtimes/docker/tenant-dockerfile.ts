@@ -34,6 +34,8 @@ export function confineDockerfile(dockerfile: Dockerfile, env: Record<string, st
     if (!/^[a-z0-9][\w.:/@-]*$/i.test(name))
       throw refused(`"${name}" in the Dockerfile is not the name of an image or a stage.`);
     if (earlierStages.includes(name.toLowerCase())) return name.toLowerCase();
+    if (/^(sha256:)?[\da-f]+$/i.test(name))
+      throw refused(`"${name}" in the Dockerfile is an image id. Name a public image.`);
     if (name !== 'scratch') images.add(name);
     return name;
   }

@@ -2,9 +2,17 @@ import { text } from 'node:stream/consumers';
 import type { Container, ImageInspectInfo, MountSettings } from 'dockerode';
 import { extract } from 'tar-stream';
 import type { InstanceSpec } from '../runtime.js';
-import { createContainer, createTool, jobName, runTool, uniqueSuffix, usingContainer } from './containers.js';
+import {
+  createContainer,
+  createTool,
+  jobName,
+  removeContainer,
+  runTool,
+  uniqueSuffix,
+  usingContainer,
+} from './containers.js';
 import { type Engine, ignoring } from './engine.js';
-import { BACKUP_TOOL, labelsOf, volumeOf } from './names.js';
+import { BACKUP_TOOL, labelsOf, ours, volumeOf } from './names.js';
 
 export const findVolume = (engine: Engine, projectId: string) =>
   engine.docker.getVolume(volumeOf(engine, projectId)).inspect().catch(ignoring(404));
@@ -24,6 +32,14 @@ export function createVolumes(engine: Engine) {
 
   async function remove(projectId: string): Promise<void> {
     givenTo.delete(projectId);
+    // Swarm removes the containers of ended tasks in its own time.
+    const filters = {
+      ...ours(engine),
+      volume: [volumeOf(engine, projectId)],
+      status: ['created', 'exited', 'removing', 'dead'],
+    };
+    for (const { Id } of await engine.docker.listContainers({ all: true, filters }))
+      await removeContainer(engine.docker.getContainer(Id));
     await engine.docker.getVolume(volumeOf(engine, projectId)).remove().catch(ignoring(404));
   }
 

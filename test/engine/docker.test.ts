@@ -1,0 +1,5 @@
+import { describe } from 'vitest';
+import { conformance } from '../runtimes/conformance.js';
+import { DOCKER } from './engine.js';
+
+describe('the docker runtime', () => conformance(DOCKER));
