@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { inParallel } from '../../client/upload/in-parallel.js';
 import type { Config } from '../../config/config.js';
 import type { Runtime } from '../../runtimes/runtime.js';
@@ -117,7 +117,8 @@ async function absentVolumes(runtime: Runtime, { contents, reuse }: Restoring): 
   for (const projectId of contents.volumes) {
     const present = await runtime.exportVolume(projectId);
     if (!present) continue;
-    new Readable().wrap(present).destroy();
+    // An export cleans up after itself only once it has been read from.
+    for await (const _ of present) break;
     absent.delete(projectId);
     if (!reuse)
       throw new Error(`The volume of project ${projectId} is already here. Remove it, or add --reuse to keep it.`);
