@@ -38,7 +38,7 @@ function sameAddress(one: string, other: string): boolean {
   return spelled(one) === spelled(other);
 }
 
-export async function connect(login: LocalLogin, via: 'cli' | 'agent' = 'cli'): Promise<Client> {
+export async function connect(login: LocalLogin): Promise<Client> {
   const { createClient } = await import('../client/client.js');
-  return createClient({ ...login, via, transport: nodeTransport });
+  return createClient({ ...login, via: 'cli', transport: nodeTransport });
 }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import type { Http } from '../client/http.js';
 import { inlineFilesSchema, previewBody, publishBody } from '../contract/deployments.js';
-import { idSchema, projectNameSchema } from '../contract/names.js';
+import { idSchema } from '../contract/names.js';
 import { ShiponceError } from '../errors/error.js';
+import { project } from './arguments.js';
 import { attend } from './attend.js';
 import type { AddTool } from './tool.js';
 
@@ -11,7 +12,7 @@ export type Upload = (http: Http, directory: string, options: { signal: AbortSig
 type Uploaded = { digest: string; notes: string[] };
 
 const publishInput = z.object({
-  project: projectNameSchema.describe('The first publish creates it. Later ones replace its live app.'),
+  project: project.describe('The first publish creates it. Later ones replace its live app.'),
   directory: z.string().min(1).optional().describe("The absolute path of the app's folder. Give this or `files`."),
   files: inlineFilesSchema.optional().describe('Every file of the app: path to text, or to { base64 }.'),
   slug: publishBody.shape.slug.describe('The link name. Omit it to keep the current one.'),
@@ -76,7 +77,7 @@ export function publishTools(add: AddTool, upload: Upload | undefined): void {
       description:
         "Bring back an earlier deployment's files and env, with no rebuild. Without deploymentId, each call goes one version further back.",
       input: z.object({
-        project: projectNameSchema,
+        project,
         deploymentId: idSchema.optional().describe('From list_deployments. Default: the version before the live one.'),
       }),
       annotations: { title: 'Roll back', ...changesLiveApp },

@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import type { Deployment } from '../contract/deployments.js';
-import { idSchema, pageQuery, projectNameSchema } from '../contract/names.js';
+import { idSchema } from '../contract/names.js';
 import { ShiponceError } from '../errors/error.js';
+import { cursor, project } from './arguments.js';
 import { quoteLog } from './log-excerpt.js';
 import type { AddTool } from './tool.js';
 
-const project = projectNameSchema;
-const { cursor } = pageQuery.shape;
 const limit = 20;
 
 const line = ({ number, id, kind, status, live, restorable, error, createdAt }: Deployment) =>

@@ -1,9 +1,11 @@
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { createClient } from '../client/client.js';
+import type { HttpOptions } from '../client/http.js';
 import { uploadFolder } from '../folder/upload-folder.js';
 import { createMcpServer } from './server.js';
-import type { ToolDeps } from './tool.js';
 
 /** Serves until standard input closes. It runs on the agent's machine, so it may read folders. */
-export function serveOverStdio(connect: ToolDeps['connect']): void {
+export function serveOverStdio(findServer: () => HttpOptions): void {
+  const connect = async () => createClient({ ...findServer(), via: 'agent' });
   serveStdio(() => createMcpServer({ connect, upload: uploadFolder }));
 }

@@ -1,13 +1,26 @@
+import { readFileSync } from 'node:fs';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { createClient } from '../../src/client/index.js';
 import { gatedSite } from '../support/gated-site.js';
 import { testServer } from '../support/server.js';
+import { bin } from '../support/server-process.js';
 import { sharedServer } from '../support/shared-server.js';
 import { visit } from '../support/visit.js';
 import { recorder } from './recorder.js';
 
 const server = sharedServer();
 const page = (text) => ({ source: { files: { 'index.html': text } } });
+
+test('the example in docs/sdk.md publishes', async () => {
+  const [, example] = /```js\n(.*?)```/s.exec(readFileSync('docs/sdk.md', 'utf8'));
+  const input = example.replace('shiponce/client', `${bin}/../../client/index.js`);
+  const env = { SHIPONCE_URL: server.url, SHIPONCE_TOKEN: server.token };
+
+  const { stdout } = await execa(process.execPath, ['--input-type=module'], { input, env });
+
+  expect((await visit(stdout)).text).toBe('<h1>Hello</h1>');
+});
 
 test('three presses end on one deployment, and two of them joined it', async () => {
   const client = createClient(server);

@@ -118,11 +118,12 @@ test('bad calls, and a missing server, get an error that names the cause', async
   expect(await (await stdioAgent({})).call('list_projects', {})).toMatchObject(refusal('shiponce serve'));
 });
 
-test('docs/agents.md lists every tool with its arguments', async () => {
+test('docs/agents.md lists every tool with its arguments, whose schemas any client can read', async () => {
   const { tools } = await (await httpAgent(server)).client.listTools();
   const docs = readFileSync('docs/agents.md', 'utf8').replace(/ +/g, ' ');
 
   expect(tools).toHaveLength(8);
+  expect(JSON.stringify(tools)).not.toContain('p{Cc}');
   for (const { name, inputSchema } of tools) {
     expect(docs).toContain(`| \`${name}\` | \`${Object.keys(inputSchema.properties).join('`, `')}\` |`);
   }

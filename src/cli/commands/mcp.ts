@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { connect, findLogin } from '../connection.js';
+import { findLogin } from '../connection.js';
+import { nodeTransport } from '../node-transport.js';
 
 export function mcpCommand(program: Command): void {
   program
@@ -8,6 +9,6 @@ export function mcpCommand(program: Command): void {
     .action(async () => {
       const { serveOverStdio } = await import('../../mcp/stdio.js');
       // Looked up for each call, as agents often start before the server does.
-      serveOverStdio(async () => connect(findLogin(process.env), 'agent'));
+      serveOverStdio(() => ({ ...findLogin(process.env), transport: nodeTransport }));
     });
 }
