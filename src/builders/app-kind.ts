@@ -1,7 +1,7 @@
 import { ShiponceError } from '../errors/error.js';
 import { type Framework, frameworkOf } from './frameworks.js';
 import { type Package, scriptOf } from './package-json.js';
-import { serverEntryOf, serverPackageOf } from './server-signs.js';
+import { serverEntryOf, serverFileIn, serverPackageOf } from './server-signs.js';
 import type { Settings } from './settings.js';
 import { quote, scriptRunBy } from './shell.js';
 import { type SourceFiles, within } from './source-files.js';
@@ -23,6 +23,8 @@ const DEV_SERVER = new RegExp(
 const FILE_SERVER = new RegExp(
   String.raw`${PREFIX}(?:serve|http-server|live-server|lite-server|sirv)(?: +-s)?(?: +([\w.][\w./-]*))?(\s|$)`,
 );
+/** With these, the index.html at the top is an input of the build. */
+const BUNDLERS = ['webpack', 'parcel', 'parcel-bundler'];
 const USUAL_OUTPUTS = ['dist', 'build', 'out', '_site', 'public'];
 
 /** Whether a package is a server or a site that is built, and how that is known. Undefined if it is neither. */
@@ -32,48 +34,66 @@ export async function kindOf(files: SourceFiles, pkg: Package, settings: Setting
     return { outputs: [settings.output], framework, reason: 'shiponce.json sets "output"' };
   }
   const framework = await frameworkOf(files, pkg);
-  if (settings.start) return { start: settings.start, framework, reason: 'its start command is set' };
+  const builds = Boolean(settings.build ?? scriptOf(pkg, 'build'));
+  const clues = { files, pkg, framework, builds, script: startScriptOf(pkg) };
+  const kind = settings.start
+    ? { start: settings.start, reason: 'its start command is set' }
+    : ((await asServer(clues)) ?? (await asSite(clues)));
+  return kind && { ...kind, framework };
+}
 
-  const script = startScriptOf(pkg);
-  const fileServer = FILE_SERVER.exec(script ?? '');
+interface Clues {
+  files: SourceFiles;
+  pkg: Package;
+  framework: Framework | undefined;
+  builds: boolean;
+  script: string | undefined;
+}
+
+async function asServer(clues: Clues): Promise<AppKind | undefined> {
+  const { files, pkg, framework, builds, script } = clues;
   const exported = framework?.outputs && script?.startsWith('next start');
-  if (script && !fileServer && !exported && !DEV_SERVER.test(script)) {
+  if (script && !exported && !FILE_SERVER.test(script) && !DEV_SERVER.test(script)) {
     const name = pkg.needs.has('@nestjs/core') && scriptOf(pkg, 'start:prod') ? 'start:prod' : 'start';
-    return { start: `npm run ${name}`, framework, reason: `package.json has a "${name}" script` };
+    return { start: `npm run ${name}`, reason: `package.json has a "${name}" script` };
   }
-  if (framework?.start) return { start: framework.start, framework, reason: `it uses ${framework.name}` };
-
+  if (framework?.start) return { start: framework.start, reason: `it uses ${framework.name}` };
   const entry = script ? undefined : await serverEntryOf(files, pkg);
-  if (entry) return { start: `node ${quote(entry)}`, framework, reason: `${entry} listens for requests` };
+  if (entry) return { start: `node ${quote(entry)}`, reason: `${entry} listens for requests` };
 
-  const builds = settings.build ?? scriptOf(pkg, 'build');
   const server = serverPackageOf(pkg);
-  const hasPage = ['index.html', 'src/index.html'].some((page) => files.has(within(pkg.folder, page)));
-  if (server && !(framework && (hasPage || framework.name !== 'Vite'))) {
-    const { main } = pkg.json;
-    if (main && builds) return { start: `node ${quote(main)}`, reason: `it uses ${server}, and "main" is ${main}` };
-    throw new ShiponceError(
-      'nothing_to_publish',
-      `This looks like a server, as it depends on ${server}, but nothing says how to start it. Add a "start" script ` +
-        'to package.json. If it is a static site, set "output" in shiponce.json to the folder to serve.',
-    );
-  }
+  if (!server || (framework && (!framework.isTool || hasPage(clues)))) return undefined;
+  const { main } = pkg.json;
+  if (main && builds) return { start: `node ${quote(main)}`, reason: `it uses ${server}, and "main" is ${main}` };
+  throw new ShiponceError(
+    'nothing_to_publish',
+    `This looks like a server, as it depends on ${server}, but nothing says how to start it. Add a "start" script ` +
+      'to package.json. If it is a static site, set "output" in shiponce.json to the folder to serve.',
+  );
+}
 
-  const served = fileServer?.[1] ? [within(fileServer[1])] : [];
-  const usesFramework = framework?.outputs && (framework.name !== 'Vite' || (builds ? true : hasPage));
-  if (usesFramework && framework.outputs) {
-    return { outputs: [...framework.outputs, ...served], framework, reason: `it uses ${framework.name}` };
+async function asSite(clues: Clues): Promise<AppKind | undefined> {
+  const { files, pkg, framework, builds, script } = clues;
+  const folder = FILE_SERVER.exec(script ?? '')?.[1];
+  const served = folder ? [within(folder)] : [];
+  if (framework?.outputs && (!framework.isTool || builds || hasPage(clues))) {
+    return { outputs: [...framework.outputs, ...served], reason: `it uses ${framework.name}` };
   }
-  if (pkg.needs.size > 0 && !builds && /["'/]node_modules\//.test(await files.text(within(pkg.folder, 'index.html')))) {
-    return { outputs: [''], usesModules: true, reason: 'index.html loads files from node_modules' };
-  }
+  const page = await files.text(within(pkg.folder, 'index.html'));
+  const servable = page !== '' && !serverFileIn(files, pkg.folder, pkg.folder);
+  const usesModules = pkg.needs.size > 0 && /["'/]node_modules\//.test(page);
   if (builds) {
-    const inPlace =
-      files.has(within(pkg.folder, 'index.html')) && !['webpack', 'parcel'].some((name) => pkg.needs.has(name));
-    return { outputs: [...served, ...USUAL_OUTPUTS, ...(inPlace ? [''] : [])], reason: 'it has a build and no server' };
+    const inPlace = servable && !BUNDLERS.some((name) => pkg.needs.has(name));
+    const outputs = [...served, ...USUAL_OUTPUTS, ...(inPlace ? [''] : [])];
+    return { outputs, usesModules, reason: 'it has a build and no server' };
   }
+  if (servable && usesModules)
+    return { outputs: [''], usesModules, reason: 'index.html loads files from node_modules' };
   return served.length > 0 ? { outputs: served, reason: 'its "start" script only serves that folder' } : undefined;
 }
+
+const hasPage = ({ files, pkg }: Clues) =>
+  ['index.html', 'src/index.html'].some((page) => files.has(within(pkg.folder, page)));
 
 /** What `npm start` comes down to: the last command of the script that it leads to. */
 function startScriptOf(pkg: Package): string | undefined {

@@ -1,10 +1,12 @@
 import semver from 'semver';
 import type { Release } from '../contract/release.js';
+import { MAX_RULE_FILE_BYTES } from '../routes/rules/lines.js';
+import { RULE_FILES, ruleNotes } from '../routes/rules/notes.js';
 import type { Attended, Runtime, Work } from '../runtimes/runtime.js';
 import type { Sources } from '../sources/sources.js';
 import { type Detected, detect } from './detect.js';
 import { SETTINGS_FILE } from './settings.js';
-import { invalid, SourceFiles } from './source-files.js';
+import { invalid, SourceFiles, within } from './source-files.js';
 
 interface BuildDeps {
   sources: Pick<Sources, 'manifest' | 'localPath' | 'checkout' | 'addDirectory'>;
@@ -16,12 +18,17 @@ export async function buildRelease(
   { sources, runtime }: BuildDeps,
   { accountId, source, ...job }: Work & Attended & { accountId: string; source: string },
 ): Promise<Release> {
-  const manifest = await sources.manifest(accountId, source);
   const localPath = (hash: string) => sources.localPath(accountId, hash);
-  const detected = await detect(new SourceFiles(source, manifest, localPath));
+  const open = async (digest: string) => new SourceFiles(digest, await sources.manifest(accountId, digest), localPath);
+  const files = await open(source);
+  const detected = await detect(files);
   const { spa, port, healthPath, volume, replicas } = detected.settings;
   job.log([...detected.notes, ...caveats(detected, runtime), ''].join('\n'));
-  if ('site' in detected) return { type: 'static', files: source, root: detected.site, spa };
+  async function site(digest: string, root: string): Promise<Release> {
+    for (const note of await notesOnRules(await open(digest), root)) job.log(`${note}\n`);
+    return { type: 'static', files: digest, root, spa };
+  }
+  if ('site' in detected) return site(source, detected.site);
 
   if (runtime.name === 'process' && detected.plan.type === 'node' && volume?.startsWith('/')) {
     throw invalid(
@@ -32,12 +39,16 @@ export async function buildRelease(
   const built = await runtime.build(
     {
       ...job,
-      source: { manifest, localPath, checkout: (directory) => sources.checkout(accountId, source, directory) },
+      source: {
+        manifest: files.manifest,
+        localPath,
+        checkout: (directory) => sources.checkout(accountId, source, directory),
+      },
       storeOutput: (directory) => sources.addDirectory(accountId, directory),
     },
     detected.plan,
   );
-  if ('files' in built) return { type: 'static', files: built.files, root: '', spa };
+  if ('files' in built) return site(built.files, '');
   return {
     type: 'server',
     runtime: runtime.name,
@@ -50,6 +61,16 @@ export async function buildRelease(
     volume,
     replicas,
   };
+}
+
+/** The lines of `_redirects` and `_headers` that the gateway will not use. */
+async function notesOnRules(files: SourceFiles, root: string): Promise<string[]> {
+  const notes: string[] = [];
+  for (const name of RULE_FILES) {
+    const path = within(root, name);
+    if (files.has(path)) notes.push(...ruleNotes(name, await files.bytes(path, MAX_RULE_FILE_BYTES + 1)));
+  }
+  return notes;
 }
 
 /** What the app asks for and will not get, none of which is reason to refuse it. */

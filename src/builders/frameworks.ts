@@ -8,6 +8,8 @@ export interface Framework {
   name: string;
   /** For an app with no `build` script. */
   build: string;
+  /** It is also among the tools of servers and plain sites that it does not build. */
+  isTool?: true;
   outputs?: string[];
   start?: string;
   buildEnv?: Record<string, string>;
@@ -99,6 +101,7 @@ const FRAMEWORKS: Record<string, (clues: Clues) => Framework | Promise<Framework
     const output = flag ?? setting(text, 'outDir') ?? 'dist';
     return {
       name: 'Vite',
+      isTool: true,
       build: 'vite build',
       outputs: [within(setting(text, 'root') ?? '', output), output, 'dist', 'build'],
     };

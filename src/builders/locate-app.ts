@@ -42,6 +42,9 @@ async function looksLikeApp(files: SourceFiles, pkg: Package): Promise<boolean> 
   if (scriptOf(pkg, 'start') || serverPackageOf(pkg)) return true;
   if (['index.html', 'Procfile', 'Dockerfile', 'server.js'].some((name) => files.has(within(pkg.folder, name))))
     return true;
-  const framework = await frameworkOf(files, pkg).catch(() => ({ name: 'one with a foreign adapter' }));
-  return framework !== undefined && framework.name !== 'Vite';
+  // Only an app has an adapter to be refused for.
+  return frameworkOf(files, pkg).then(
+    (framework) => framework !== undefined && !framework.isTool,
+    () => true,
+  );
 }

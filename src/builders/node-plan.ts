@@ -51,8 +51,7 @@ function buildSteps({ workspace, scripts, app }: Install, kind: AppKind, setting
   const steps = [...membersNeededBy(app, workspace), app]
     .filter((pkg) => scriptOf(pkg, 'build'))
     .flatMap((pkg) => scripts.named(pkg, BUILD_SCRIPTS, env));
-  // Vite is among the tools of many a server and plain site that it does not build.
-  const builds = framework && (framework.name !== 'Vite' || ('outputs' in kind && settings.output === undefined));
+  const builds = framework && (!framework.isTool || ('outputs' in kind && settings.output === undefined));
   return builds && !scriptOf(app, 'build') ? [...steps, scripts.command(app, framework.build, undefined, env)] : steps;
 }
 

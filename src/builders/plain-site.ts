@@ -1,16 +1,13 @@
 import { ShiponceError } from '../errors/error.js';
-import { foreignServerFile } from './server-signs.js';
+import { serverFileIn } from './server-signs.js';
 import { folderOf, type SourceFiles, within } from './source-files.js';
 
 const SITE_FOLDERS = ['', 'public', 'dist', 'build', 'out', '_site', 'www', 'site', 'docs'];
-const BACK_END = /(^|\/)(server|backend|api)\/(package\.json|requirements\.txt|go\.mod)$/;
 
 /** The folder to serve of a source that has nothing to build or start. */
 export function findPlainSite(files: SourceFiles, folder: string): string {
   const site = SITE_FOLDERS.map((name) => within(folder, name)).find((each) => files.has(within(each, 'index.html')));
-  const below = files.below(folder);
-  const backEnd = below.find((path) => BACK_END.test(path) && folderOf(folderOf(path)) === folder);
-  const server = foreignServerFile(files, folder) ?? (site === folder ? backEnd : undefined);
+  const server = serverFileIn(files, folder, site);
   if (server) {
     throw new ShiponceError(
       'nothing_to_publish',
@@ -20,6 +17,7 @@ export function findPlainSite(files: SourceFiles, folder: string): string {
   }
   if (site !== undefined) return site;
 
+  const below = files.below(folder);
   const near = below.filter(
     (path) => /(^|\/)(index\.html?|package\.json|dockerfile)$/i.test(path) && folderOf(path) !== folder,
   );

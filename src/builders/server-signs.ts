@@ -20,8 +20,9 @@ const ENTRIES = ['', 'src', 'server', 'backend', 'api'].flatMap((folder) =>
     ['js', 'mjs', 'cjs'].map((type) => within(folder, `${name}.${type}`)),
   ),
 );
-const OTHER_LANGUAGE =
-  /^([^/]+\.php|(app|main|manage|server|wsgi)\.py|go\.mod|config\.ru|pom\.xml|[^/]+\.csproj|(src\/)?server\.ts)$/;
+const SERVER_FILE =
+  /^([^/]+\.php|(app|main|manage|server|wsgi)\.py|go\.mod|config\.ru|pom\.xml|[^/]+\.csproj|server\.[cm]?[jt]s)$/;
+const BACK_END = /^(server|backend|api)\/(package\.json|requirements\.txt|go\.mod|(server|index)\.ts)$/;
 const SCRIPT = /\.[cm]?[jt]s$/;
 const MAX_SCRIPTS_READ = 40;
 
@@ -38,18 +39,27 @@ export async function serverEntryOf(files: SourceFiles, pkg: Package): Promise<s
     ...ENTRIES,
     ...own.filter((path) => /^[^/]+\.[cm]?js$/.test(path)),
   ]);
-  const present = [...candidates].filter((path) => files.has(within(pkg.folder, path)));
+  const page = await files.text(within(pkg.folder, 'index.html'));
+  const forBrowsers = new Set(
+    Array.from(page.matchAll(/\ssrc=["']?([^"'\s>?]{1,200})/g), ([, src = '']) => within(src)),
+  );
+  const present = [...candidates].filter((path) => files.has(within(pkg.folder, path)) && !forBrowsers.has(path));
   for (const entry of present.slice(0, MAX_SCRIPTS_READ)) {
     const text = await files.text(within(pkg.folder, entry));
     if (!/\.listen\s?\(|\bserve\(/.test(text)) continue;
     if (IMPORTS_SERVER.test(text) || text.includes('process.env.PORT') || serverPackageOf(pkg)) return entry;
   }
-  return undefined;
+  // What `npm start` runs when there is no script.
+  return files.has(within(pkg.folder, 'package.json')) && present.includes('server.js') ? 'server.js' : undefined;
 }
 
-/** A file that belongs to a server which cannot be started without being told how. */
-export function foreignServerFile(files: SourceFiles, folder: string): string | undefined {
-  return files.below(folder).find((path) => OTHER_LANGUAGE.test(relativeTo(folder, path)));
+/**
+ * A file that shows an app's folder to hold a server which cannot be started without being told how. A back end in a
+ * subfolder counts only if the site is the whole folder.
+ */
+export function serverFileIn(files: SourceFiles, folder: string, site: string | undefined): string | undefined {
+  const signs = site === folder ? [SERVER_FILE, BACK_END] : [SERVER_FILE];
+  return files.below(folder).find((path) => signs.some((sign) => sign.test(relativeTo(folder, path))));
 }
 
 /** Whether an app's own code reads `PORT`, judged by its shallowest scripts. Undefined if there are too many to tell. */

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { posix } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import { messageOf, ShiponceError } from '../errors/error.js';
 import type { Manifest } from '../sources/manifest.js';
@@ -64,14 +64,19 @@ export class SourceFiles {
     return entry && 'hash' in entry ? entry : undefined;
   }
 
-  /** A file's first 256 KB, without a byte order mark. Empty if it is missing. */
-  async text(path: string): Promise<string> {
+  /** The start of a file. Empty if it is missing. */
+  async bytes(path: string, most: number): Promise<Buffer> {
     const blob = this.blob(path);
-    if (!blob) return '';
-    this.bytesRead += Math.min(blob.size, MAX_TEXT_BYTES);
+    if (!blob) return Buffer.alloc(0);
+    this.bytesRead += Math.min(blob.size, most);
     if (this.bytesRead > MAX_TOTAL_BYTES)
       throw invalid(path, 'the settings files of this source add up to more than 32 MB');
-    return text(createReadStream(await this.localPath(blob.hash), { end: MAX_TEXT_BYTES }));
+    return buffer(createReadStream(await this.localPath(blob.hash), { end: most - 1 }));
+  }
+
+  /** A file's first 256 KB, without a byte order mark. */
+  async text(path: string): Promise<string> {
+    return new TextDecoder().decode(await this.bytes(path, MAX_TEXT_BYTES));
   }
 
   /** A settings file, checked. Undefined if it is missing. */

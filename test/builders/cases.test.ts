@@ -167,6 +167,11 @@ describe('builds', () => {
     expect(text).not.toMatch(/not-for-apps|SHIPONCE_|test-admin-token/);
   });
 
+  test('a rule that the gateway cannot use is named in the log', async () => {
+    const { log } = await live('rules', { 'public/index.html': '', 'public/_redirects': '/a /b\nnonsense\n' });
+    expect(log).toMatch(/_redirects: .*2/);
+  });
+
   test('a Dockerfile fails at once, saying what to install', async () => {
     const { error } = await deploy('docker', { Dockerfile: 'FROM scratch' });
     expect(error).toMatchObject({ code: 'docker_required', message: expect.stringContaining('Install Docker Engine') });

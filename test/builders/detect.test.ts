@@ -22,6 +22,7 @@ describe('plain files, served with no runtime', () => {
       { ...page, 'package.json': { devDependencies: { prettier: '3' }, scripts: { prepare: 'husky' } } },
       '',
     ],
+    ['a bundle that the page loads', { 'index.html': '<script src="./main.js?v=2">', 'main.js': server }, ''],
     ['a browser script called app.js', { ...page, 'app.js': 'history.listen(() => {})' }, ''],
     [
       'a start script that only serves files',
@@ -81,6 +82,12 @@ describe('sites that are built', () => {
     const { plan, start } = await detected(files);
     expect([plan.outputs[0], start]).toEqual([output, undefined]);
     expect(plan.build).not.toEqual([]);
+  });
+
+  test("the app's own folder is a candidate only if it holds no server", async () => {
+    const files = app('tailwindcss', { build: 'tailwindcss' }, page);
+    expect((await detected(files)).plan.outputs).toContain('');
+    expect((await detected({ ...files, 'app.py': '' })).plan.outputs).not.toContain('');
   });
 
   test("a bundler's source page is never a candidate", async () => {
@@ -160,6 +167,7 @@ describe('what cannot be published is told why', () => {
     [{ 'package.json': {} }, /no "start" or "build" script/],
     [app('express', {}, page), /depends on express.*"start"/],
     [{ ...page, 'app.py': '' }, /app.py belongs to a server/],
+    [{ ...page, 'server.js': 'Deno.serve(handler)' }, /server.js belongs to a server/],
     [{ ...page, 'config.php': '' }, /config.php belongs to a server/],
     [{ ...page, 'backend/package.json': {} }, /backend\/package.json belongs to a server/],
     [workspace, /several apps: apps\/a, apps\/b/],

@@ -7,7 +7,7 @@ import { registrySettings } from '../registry-settings.js';
 import type { BuildJob, Built } from '../runtime.js';
 import { findSite } from '../site-output.js';
 import { attend } from './attended.js';
-import type { DependencyCache } from './dependency-cache.js';
+import { type DependencyCache, expireDownloads } from './dependency-cache.js';
 import { homeOf, writeRegistrySettings } from './environment.js';
 import { discard, type Folders } from './folders.js';
 import { hideParentPackages } from './parent-packages.js';
@@ -28,7 +28,9 @@ export async function buildInFolder(folders: Folders, cache: DependencyCache, jo
         }
       }
       async function install(steps: Command[]) {
-        await writeRegistrySettings(homeOf(folders, job.projectId), await registrySettings());
+        const home = homeOf(folders, job.projectId);
+        await expireDownloads(folders, home);
+        await writeRegistrySettings(home, await registrySettings());
         await runAll(steps);
       }
 

@@ -1,10 +1,24 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, rename } from 'node:fs/promises';
+import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Logger } from 'pino';
-import { copyCommand, discard, type Folders, ifMissing, inBackground, namesIn } from './folders.js';
+import { copyCommand, DAY_MS, discard, type Folders, ifMissing, inBackground, isOlder, namesIn } from './folders.js';
+
+/** Where in a home folder the package managers keep what they have downloaded. None of them ever removes any. */
+const DOWNLOADS = [
+  ...['.npm', '.yarn/berry', '.bun/install/cache', '.cache/yarn', '.cache/pnpm', '.local/share/pnpm'],
+  ...['Library/Caches/Yarn', 'Library/Caches/pnpm', 'Library/pnpm'],
+];
+
+/** Empties a project's downloads once a month, so that they hold few versions that it no longer uses. */
+export async function expireDownloads(folders: Folders, home: string): Promise<void> {
+  const stamp = join(home, '.downloads-since');
+  if (existsSync(stamp) && !(await isOlder(stamp, 30 * DAY_MS))) return;
+  for (const store of DOWNLOADS) await discard(folders, join(home, store));
+  await writeFile(stamp, new Date().toISOString());
+}
 
 export type DependencyCache = ReturnType<typeof createDependencyCache>;
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, rename } from 'node:fs/promises';
+import { lstat, mkdir, readdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 
@@ -31,6 +31,14 @@ export function ifMissing(error: NodeJS.ErrnoException): undefined {
 
 export async function namesIn(folder: string): Promise<string[]> {
   return (await readdir(folder).catch(ifMissing)) ?? [];
+}
+
+export const DAY_MS = 24 * 60 * 60 * 1000;
+
+/** Whether something exists and was last changed this long ago. */
+export async function isOlder(path: string, ms: number): Promise<boolean> {
+  const stats = await lstat(path).catch(ifMissing);
+  return stats !== undefined && Date.now() - stats.mtimeMs > ms;
 }
 
 /** Takes a folder away at once, however large. The next `emptyTrash` frees its space. */

@@ -54,9 +54,9 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     if (!command) throw new ShiponceError('start_failed', 'This release has no start command. Publish it again.');
     const folder = folderOf(name);
     if (existsSync(folder)) await stop(name, 0);
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    mkdirSync(homeOf(folders, projectId), { recursive: true });
     const record = { projectId, port: await reservePort(folders, name), createdAt: Date.now() };
+    mkdirSync(homeOf(folders, projectId), { recursive: true });
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
     write(name, record);
     try {
       const child = spawn('/bin/sh', ['-c', SUPERVISOR, 'supervisor', folder, ...command.argv], {

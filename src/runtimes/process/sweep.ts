@@ -1,12 +1,10 @@
 import { existsSync } from 'node:fs';
-import { readlink, stat } from 'node:fs/promises';
+import { readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { InUse } from '../runtime.js';
-import { discard, type Folders, ifMissing, namesIn } from './folders.js';
+import { DAY_MS, discard, type Folders, ifMissing, isOlder, namesIn } from './folders.js';
 import { releasePort } from './ports.js';
 import { endTree } from './process-tree.js';
-
-const ABANDONED_AFTER_MS = 24 * 60 * 60 * 1000;
 
 /** Ends the commands of dead workers, and moves what no row refers to into the trash. */
 export async function sweep(folders: Folders, inUse: () => Promise<InUse>): Promise<void> {
@@ -30,13 +28,14 @@ export async function sweep(folders: Folders, inUse: () => Promise<InUse>): Prom
   }
 
   for (const name of await namesIn(folders.snapshots)) {
-    const changed = (await stat(join(folders.snapshots, name)).catch(ifMissing))?.ctimeMs ?? 0;
-    if (Date.now() - changed > ABANDONED_AFTER_MS) await discard(folders, join(folders.snapshots, name));
+    if (await isOlder(join(folders.snapshots, name), DAY_MS)) await discard(folders, join(folders.snapshots, name));
   }
   const [ports, instances] = await Promise.all([namesIn(folders.ports), namesIn(folders.instances)]);
   if (ports.length <= instances.length) return;
   for (const port of ports) {
     const name = await readlink(join(folders.ports, port)).catch(ifMissing);
-    if (name && !existsSync(join(folders.instances, name))) await releasePort(folders, name, port);
+    if (!name || existsSync(join(folders.instances, name))) continue;
+    // A port is reserved a moment before its instance appears.
+    if (await isOlder(join(folders.ports, port), 60_000)) await releasePort(folders, name, port);
   }
 }

@@ -1,8 +1,10 @@
-import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { expireDownloads } from '../../../src/runtimes/process/dependency-cache.js';
+import { foldersIn } from '../../../src/runtimes/process/folders.js';
 import { registrySettings } from '../../../src/runtimes/registry-settings.js';
-import { folder } from '../../support/folders.js';
+import { folder, writeFiles } from '../../support/folders.js';
 import { node, testRuntime } from './apps.js';
 
 const using =
@@ -95,4 +97,16 @@ test('a release and a volume that is being written move to another data folder, 
 
   await to.runtime.removeVolume('p1');
   expect(await to.runtime.exportVolume('p1')).toBeUndefined();
+});
+
+test('downloads are kept between installs, and dropped after a month', async () => {
+  const home = folder();
+  const folders = foldersIn(folder());
+  await expireDownloads(folders, home);
+  writeFiles(home, { '.npm/a': '', '.cache/browser': '' });
+  await expireDownloads(folders, home);
+  expect(existsSync(join(home, '.npm/a'))).toBe(true);
+  utimesSync(join(home, '.downloads-since'), 0, 0);
+  await expireDownloads(folders, home);
+  expect(['.npm', '.cache/browser'].map((path) => existsSync(join(home, path)))).toEqual([false, true]);
 });
