@@ -11,11 +11,11 @@ import { addDescribed, addWhole } from './intake.js';
 import { storedBytes } from './ledger/account.js';
 import { storeBlobs } from './ledger/blobs.js';
 import { touchManifest } from './ledger/manifests.js';
-import { checkFileCount, checkUploadSize, withinUploadLimit } from './limits.js';
+import { checkFileCount } from './limits.js';
 import { fileEntry } from './manifest.js';
 import { createSourceReader, sourceNotFound } from './reader.js';
-import type { Sources, Upload } from './sources.js';
-import { Spool } from './spool.js';
+import { createReceiver } from './receive.js';
+import type { Sources } from './sources.js';
 import { sweepTemporaries } from './stores/local-files.js';
 import type { BlobStore } from './stores/store.js';
 
@@ -31,14 +31,7 @@ export function createSources({ database, blobs, config, storageLimitOf }: Deps)
   const reader = createSourceReader({ blobs });
   const intake = { database, blobs, reader, storageLimitOf, limits: config, graceMs: config.sourceGraceSeconds * 1000 };
   const spools = join(config.dataDir, 'uploads');
-
-  async function receive<T>(
-    { body, size = 0 }: Upload,
-    read: (body: AsyncIterable<Buffer>, spool: Spool) => Promise<T>,
-  ) {
-    checkUploadSize(config, size);
-    return Spool.use(spools, (spool) => read(withinUploadLimit(config, body), spool)).catch(explainFullDisk);
-  }
+  const receive = createReceiver({ spools, limits: config, storageLimitOf });
 
   return {
     manifest: reader.manifest,
@@ -62,14 +55,16 @@ export function createSources({ database, blobs, config, storageLimitOf }: Deps)
       addWhole(intake, accountId, { ...(await readDirectory(config, directory)), built: true }).catch(explainFullDisk),
 
     addArchive: (accountId, upload) =>
-      receive(upload, async (body, spool) => {
+      receive(accountId, upload, async (body, spool) => {
         const { unpack } = await import('./archives/unpack.js');
         const { notes, ...source } = await unpack(config, body, spool);
         return { digest: await addWhole(intake, accountId, source), notes };
-      }),
+      }).catch(explainFullDisk),
 
     addBlobs: (accountId, upload) =>
-      receive(upload, async (body, spool) => storeBlobs(intake, accountId, await readBatch(config, body, spool))),
+      receive(accountId, upload, async (body, spool) =>
+        storeBlobs(intake, accountId, await readBatch(config, body, spool)),
+      ).catch(explainFullDisk),
 
     addManifest: (accountId, body) => addDescribed(intake, accountId, body).catch(explainFullDisk),
 

@@ -24,13 +24,3 @@ export function checkFileCount({ maxSourceFiles }: SourceLimits, count: number):
   if (count > maxSourceFiles)
     throw tooLarge(`There are more than ${maxSourceFiles} files`, 'SHIPONCE_MAX_SOURCE_FILES');
 }
-
-/** Passes a request's body on until it is past the upload limit. */
-export async function* withinUploadLimit(limits: SourceLimits, body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let bytes = 0;
-  for await (const chunk of body) {
-    bytes += chunk.length;
-    checkUploadSize(limits, bytes);
-    yield chunk;
-  }
-}

@@ -16,14 +16,18 @@ export class Spool {
   #start = 0;
   #hash = createHash('sha256');
 
-  private constructor(private readonly file: FileHandle) {}
+  private constructor(
+    private readonly file: FileHandle,
+    private readonly claim: (bytes: number) => void,
+  ) {}
 
-  static use<T>(parent: string, work: (spool: Spool) => Promise<T>): Promise<T> {
+  /** `claim` is told of all bytes before they are written, and may refuse them by throwing. */
+  static use<T>(parent: string, claim: (bytes: number) => void, work: (spool: Spool) => Promise<T>): Promise<T> {
     return withTemporary(parent, async (path) => {
       const file = await open(path, 'wx+', 0o600);
       try {
         await unlink(path);
-        return await work(new Spool(file));
+        return await work(new Spool(file, claim));
       } finally {
         await file.close();
       }
@@ -31,6 +35,7 @@ export class Spool {
   }
 
   async write(chunk: Buffer): Promise<void> {
+    this.claim(chunk.length);
     this.#hash.update(chunk);
     // A small piece of a large buffer would keep all of that alive.
     this.#pending.push(chunk.length < 4096 ? Buffer.from(chunk) : chunk);

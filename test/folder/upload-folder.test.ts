@@ -13,7 +13,7 @@ import { spawnServer } from '../support/server-process.js';
 import { filesUnder } from '../support/sources.js';
 
 const dataDir = mkdtempSync(join(tmpdir(), 'shiponce-test-'));
-let server;
+let server: Awaited<ReturnType<typeof spawnServer>>;
 beforeAll(async () => {
   server = await spawnServer({ SHIPONCE_DATA_DIR: dataDir });
 });

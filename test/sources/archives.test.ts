@@ -146,7 +146,8 @@ it('reads zip names in the old DOS code page, and keeps names that JavaScript tr
 
 it.each([
   ['checksum', zipOf([{ path: 'a', body: 'x', checksum: 1 }])],
-  ['too many bytes', zipOf([{ path: 'a', body: Buffer.alloc(1e6), size: 10 }])],
+  ['damaged', zipOf([{ path: 'a', body: Buffer.alloc(1e6), size: 10 }])],
+  ['too many bytes', zipOf([{ path: 'a', body: Buffer.alloc(1e6), size: 5e5 }])],
   ['encrypted', zipOf([{ path: 'a', body: 'x', flags: 1 }])],
   ['MAX_SOURCE_MB', zipOf([{ path: 'a', size: 4e9 }])],
   ['MAX_SOURCE_MB', tarOf([{ path: 'a', size: 8e9 }])],
@@ -164,4 +165,17 @@ it.each([
     name: 'ShiponceError',
     message: expect.stringContaining(cause),
   });
+});
+
+it("holds an account's unfinished uploads to a shared allowance", async () => {
+  const { sources, addArchive } = await testSources({ limit: 2e6 });
+  const archive = (size) => tarOf([{ path: 'a', body: Buffer.alloc(size) }]);
+  await expect(addArchive(archive(6e6))).rejects.toMatchObject({ code: 'storage_limit_reached' });
+
+  async function* interrupted() {
+    yield archive(5e6).subarray(0, 4e6);
+    await expect(addArchive(archive(1.5e6))).rejects.toMatchObject({ code: 'storage_unavailable' });
+  }
+  await expect(sources.addArchive(ACCOUNT, { body: interrupted() })).rejects.toThrow('cut short');
+  expect(await addArchive(archive(1.5e6))).toHaveProperty('digest');
 });

@@ -68,7 +68,7 @@ describe('the disk store', () => {
 });
 
 describe.skipIf(!hasS3)('the S3 store', () => {
-  let s3;
+  let s3: Awaited<ReturnType<typeof startS3>>;
   beforeAll(async () => {
     s3 = await startS3();
   });

@@ -53,6 +53,12 @@ export function listOf({ dialect }: Database, values: readonly string[]): RawBui
     : sql`(select unnest(${values}::text[]))`;
 }
 
+/** A table of `key` and `value`, likewise from one parameter. */
+export function pairsOf({ dialect }: Database, pairs: Record<string, number>): RawBuilder<unknown> {
+  const json = JSON.stringify(pairs);
+  return dialect === 'sqlite' ? sql`json_each(${json})` : sql`json_each_text(${json}::json)`;
+}
+
 /** The condition for these blobs of the account. */
 export const blobsAmong = (database: Database, accountId: string, hashes: readonly string[]) =>
   sql<boolean>`account_id = ${accountId} and hash in ${listOf(database, hashes)}`;

@@ -5,7 +5,7 @@ import type { Database } from '../../database/database.js';
 import { ShiponceError } from '../../errors/error.js';
 import type { Content } from '../content.js';
 import { type BlobStore, keyOf } from '../stores/store.js';
-import { addBytes, blobsAmong, slices, withAccountLocked } from './account.js';
+import { addBytes, blobsAmong, pairsOf, slices, withAccountLocked } from './account.js';
 
 const REMOVAL_POLL_MS = 50;
 
@@ -36,7 +36,7 @@ export function checkRoom(limit: number | null, used: number, more: number): voi
   const mb = (bytes: number) => `${(bytes / MB).toFixed(2)} MB`;
   throw new ShiponceError(
     'storage_limit_reached',
-    `The account may store ${mb(limit)} and holds ${mb(used)}, so ${mb(more)} more do not fit. Delete a project, publish smaller files, or ask the operator to raise the limit.`,
+    `The account may store ${mb(limit)}, and these files would take it to ${mb(used + more)} or more. Delete a project, publish smaller files, or ask the operator to raise the limit.`,
   );
 }
 
@@ -101,12 +101,11 @@ function reserve({ database, graceMs }: Ledger, accountId: string, wanted: Map<s
     await addBytes(tx, accountId, more);
 
     for await (const slice of slices([...fresh.values()])) {
-      await tx.db
-        .insertInto('source_blobs')
-        .values(slice.map(({ hash, size }) => ({ account_id: accountId, hash, size, turn, expires_at: 1 })))
-        .execute();
+      const sizes = pairsOf(database, Object.fromEntries(slice.map(({ hash, size }) => [hash, size])));
+      await sql`insert into source_blobs (account_id, hash, size, turn, expires_at)
+        select ${accountId}, key, cast(value as bigint), ${turn}, ${tx.fromNow(graceMs)} from ${sizes}`.execute(tx.db);
     }
-    for await (const slice of slices([...unheld, ...fresh.keys()])) {
+    for await (const slice of slices(unheld)) {
       await tx.db
         .updateTable('source_blobs')
         .set({
