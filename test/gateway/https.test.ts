@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { connect as connectHttp2 } from 'node:http2';
+import { type ClientHttp2Session, connect as connectHttp2 } from 'node:http2';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
@@ -29,7 +29,7 @@ async function secureGateway(settings) {
   const gateway = await testWorker({ httpsPort, main, ...settings });
   const tls = (servername = 'app.localhost') => ({ servername, ca: certificates[servername]?.cert });
 
-  let session;
+  let session: ClientHttp2Session;
   onTestFinished(() => session?.destroy());
   function open(headers, body) {
     session ??= connectHttp2(`https://127.0.0.1:${httpsPort}`, tls());

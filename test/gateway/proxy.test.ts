@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent } from 'node:http';
+import { createServer } from 'node:net';
 import { PassThrough, Readable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -27,7 +28,6 @@ describe('headers', () => {
     expect(seen.rawHeaders.join()).toContain('X-Twice,1,X-Twice,2');
     expect(seen.headers).toEqual({
       host: 'App.localhost:8080',
-      connection: 'keep-alive',
       'x-twice': '1, 2',
       'x-forwarded-for': '127.0.0.1',
       'x-real-ip': '127.0.0.1',
@@ -96,6 +96,25 @@ describe('headers', () => {
 });
 
 describe('bodies', () => {
+  test('pipelined requests are answered in order', async () => {
+    const gateway = await fronting(await echoApp());
+    const post = (body, more = '') =>
+      `POST / HTTP/1.1\r\nHost: app.localhost\r\nContent-Length: 1\r\n${more}\r\n${body}`;
+    const answers = await gateway.raw(post(1) + post(2) + post(3, 'Connection: close\r\n'));
+    expect(answers.match(/(?<="body":")\d/g)).toEqual(['1', '2', '3']);
+  });
+
+  test('an upload that is broken off does not look whole to the app', async () => {
+    const app = await manualApp();
+    const body = new PassThrough();
+    body.write('half');
+    const leaving = new AbortController();
+    const left = (await fronting(app)).get('/', { method: 'POST', body, signal: leaving.signal }).catch(() => {});
+    const upload = text((await app.next()).req);
+    leaving.abort();
+    await Promise.all([left, expect(upload).rejects.toThrow('aborted')]);
+  });
+
   test('are streamed both ways as they are sent', async () => {
     const gateway = await fronting(await testApp((request, response) => request.pipe(response)));
     const body = new PassThrough();
@@ -171,6 +190,35 @@ describe('bodies', () => {
 });
 
 describe('failures', () => {
+  test("whatever an app sends, its visitor gets that answer or a 502, and never another's", async () => {
+    const many = Array.from({ length: 100 }, (_, n) => `X-${n}: 1\r\n`).join('');
+    const answers = [
+      ['not HTTP at all\r\n\r\n', 502],
+      ['HTTP/1.1 101 Switching\r\nConnection: upgrade\r\nUpgrade: x\r\n\r\n', 502],
+      ['HTTP/1.1 200 OK\r\nContent-Length: 1\r\nContent-Length: 2\r\n\r\nab', 502],
+      [`HTTP/1.1 200 OK\r\nX: ${'a'.repeat(70_000)}\r\n\r\n`, 502],
+      ['HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\naHTTP/1.1 418 Extra\r\nContent-Length: 0\r\n\r\n', 200],
+      ['HTTP/1.1 200 OK\r\nContent-Length: 1\r\n\r\nabc', 200],
+      [`HTTP/1.1 201 OK\r\n${many}Transfer-Encoding: chunked\r\n\r\n1\r\na\r\n0\r\nX-Trailer: 1\r\n\r\n`, 201],
+      ['HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 304 Same\r\nContent-Length: 9\r\n\r\n', 304],
+      ['HTTP/1.1 204 Empty\r\n\r\n', 204],
+    ];
+    const server = createServer((socket) => {
+      socket.on('data', (head) => socket.write(answers[/\d+/.exec(head)[0]][0])).on('error', () => {});
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const gateway = await fronting({ address: `127.0.0.1:${server.address().port}` });
+    for (const [index, [, wanted]] of answers.entries()) {
+      const { status, headers } = await gateway.get(`/${index}`);
+      expect([status, headers['x-trailer'], headers['x-99']], `${index}`).toEqual([
+        wanted,
+        undefined,
+        wanted === 201 ? '1' : undefined,
+      ]);
+    }
+  });
+
   test('a request that may have been processed is not sent again', async () => {
     const seen = [];
     const app = await testApp((request, response) => {

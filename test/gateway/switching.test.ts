@@ -139,12 +139,11 @@ describe('holding', () => {
     leaving.abort();
     await Promise.all([left, held(gateway, 0)]);
 
-    const request = 'GET / HTTP/1.1\r\nHost: app.localhost\r\n';
-    const crowd = gateway.raw(`${`${request}\r\n`.repeat(1999)}${request}Connection: close\r\n\r\n`);
+    const crowd = Array.from({ length: 2000 }, () => gateway.raw('GET / HTTP/1.0\r\nHost: app.localhost\r\n\r\n'));
     await held(gateway, 2000);
     expect((await gateway.get('/')).text).toContain('Too many requests');
     gateway.worker.apply([{ projectId: 'app' }]);
-    expect((await crowd).match(/HTTP\/1.1 404/g)).toHaveLength(2000);
+    expect((await Promise.all(crowd)).filter((answer) => answer.startsWith('HTTP/1.1 404'))).toHaveLength(2000);
   });
 });
 

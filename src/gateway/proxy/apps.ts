@@ -61,7 +61,9 @@ export class Apps {
 
   serve(visit: Visit, route: ServerRoute): void {
     const instance = this.#routed.get(route.projectId);
-    if (instance) new Exchange(visit, instance, this.#exchangeDeps).start();
+    const coding = visit.request.headers['transfer-encoding'];
+    if (coding !== undefined && coding.toLowerCase() !== 'chunked') sendPage(visit, 'unknownCoding');
+    else if (instance) new Exchange(visit, instance, this.#exchangeDeps).start();
     else if (route.failures >= CRASH_LOOP && (route.state === 'down' || route.state === 'starting')) {
       sendPage(visit, 'crashing');
     } else {

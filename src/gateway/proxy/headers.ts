@@ -23,35 +23,43 @@ const OURS = /^(:|(host|content-length|expect|proxy|forwarded|x[-_]real[-_]ip)$|
 /** Where CDNs put the visitor's address. Libraries believe them, so only a trusted proxy may send them. */
 const PROXIES_ONLY = /^(true|x|x[-_]cluster|fastly|fly)[-_]client[-_]ip$|^cf[-_]connecting[-_]ip/;
 
+/** Some servers want a length from these even when it is 0. */
+const WITH_BODY = new Set<string | undefined>(['POST', 'PUT', 'PATCH']);
+
 /** The headers that `Connection` marks as meant for this hop alone. */
 function namedBy(connection: string | undefined): string[] | undefined {
   if (connection === undefined || connection === 'keep-alive' || connection === 'close') return undefined;
   return connection.split(',').map((name) => name.trim().toLowerCase());
 }
 
-/** The visitor's headers as the app gets them, in their order and spelling. */
-export function requestHeaders(visit: Visit, peers: Peers): string[] {
+/**
+ * The request line and headers that the app gets, with the visitor's own in their order and spelling. Node's HTTP/1 and
+ * HTTP/2 parsers let no line break into any part.
+ */
+export function requestHead(visit: Visit, peers: Peers, bodySize: number, keepAlive: boolean): string {
   const { request, authority, isHttp2 } = visit;
-  const { rawHeaders } = request;
-  const local = namedBy(request.headers.connection);
-  const headers = ['host', authority];
+  const { rawHeaders, headers } = request;
+  const local = namedBy(headers.connection);
+  let head = `${request.method} ${visit.target} HTTP/1.1\r\nHost: ${authority}\r\n`;
   for (let index = 0; index < rawHeaders.length; index += 2) {
     const name = rawHeaders[index] as string;
     const key = name.toLowerCase();
     if (HOP_BY_HOP.has(key) || OURS.test(key) || local?.includes(key) || (isHttp2 && key === 'cookie')) continue;
-    if (!PROXIES_ONLY.test(key) || peers.viaProxy(request)) headers.push(name, rawHeaders[index + 1] as string);
+    if (!PROXIES_ONLY.test(key) || peers.viaProxy(request)) head += `${name}: ${rawHeaders[index + 1]}\r\n`;
   }
   // HTTP/2 splits cookies into fields, and HTTP/1 allows one.
-  if (isHttp2 && request.headers.cookie !== undefined) headers.push('cookie', request.headers.cookie);
-  const length = request.headers['content-length'];
-  if (length !== undefined) headers.push('content-length', length);
+  if (isHttp2 && headers.cookie !== undefined) head += `Cookie: ${headers.cookie}\r\n`;
+
+  if (bodySize === Number.POSITIVE_INFINITY) head += 'Transfer-Encoding: chunked\r\n';
+  else if (bodySize > 0 || WITH_BODY.has(request.method)) head += `Content-Length: ${bodySize}\r\n`;
+  if (visit.upgrade) head += `Connection: Upgrade\r\nUpgrade: ${headers.upgrade}\r\n`;
+  else if (!keepAlive) head += 'Connection: close\r\n';
 
   const address = peers.addressOf(request);
   const scheme = peers.schemeOf(request);
   const port = authority.slice(authority.indexOf(':') + 1 || authority.length) || (scheme === 'https' ? '443' : '80');
-  headers.push('x-forwarded-for', address, 'x-real-ip', address, 'x-forwarded-host', authority);
-  headers.push('x-forwarded-proto', scheme, 'x-forwarded-port', port, 'via', `${request.httpVersion} shiponce`);
-  return headers;
+  head += `X-Forwarded-For: ${address}\r\nX-Real-IP: ${address}\r\nX-Forwarded-Host: ${authority}\r\n`;
+  return `${head}X-Forwarded-Proto: ${scheme}\r\nX-Forwarded-Port: ${port}\r\nVia: ${request.httpVersion} shiponce\r\n\r\n`;
 }
 
 export interface AppAnswer {
@@ -64,12 +72,12 @@ export interface AppAnswer {
 }
 
 /** The app's headers as the visitor gets them. */
-export function readAnswer(raw: (Buffer | string)[], ownHosts: string[], settings: WorkerSettings): AppAnswer {
+export function readAnswer(raw: string[], ownHosts: string[], settings: WorkerSettings): AppAnswer {
   const answer: AppAnswer = { headers: [], length: undefined, isEventStream: false, upgrade: '' };
   let local: string[] | undefined;
   for (let index = 0; index < raw.length; index += 2) {
-    const name = (raw[index] as Buffer).toString('latin1');
-    const value = (raw[index + 1] as Buffer).toString('latin1');
+    const name = raw[index] as string;
+    const value = raw[index + 1] as string;
     const key = name.toLowerCase();
     if (key === 'connection') local = namedBy(local ? `${local},${value}` : value);
     else if (key === 'upgrade') answer.upgrade = value;

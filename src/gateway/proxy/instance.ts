@@ -1,5 +1,5 @@
 import type { ServerRoute } from '../../routes/route.js';
-import { Connections } from './connections.js';
+import { Pool } from './pool.js';
 
 const MAX_REPORT_MS = 15_000;
 
@@ -13,7 +13,7 @@ interface Events {
 export class Instance {
   /** Whether it is out of the routes. */
   retired = false;
-  #pools: Connections[] = [];
+  #pools: Pool[] = [];
   #turn = 0;
   #open = 0;
   readonly #streams = new Set<() => void>();
@@ -35,7 +35,7 @@ export class Instance {
     this.retired = this.#streamsEnded = false;
     clearTimeout(this.#streamDeadline);
     const before = this.#pools;
-    this.#pools = route.addresses.map((at) => before.find((pool) => pool.address === at) ?? new Connections(at));
+    this.#pools = route.addresses.map((at) => before.find((pool) => pool.address === at) ?? new Pool(at));
     for (const pool of before) if (!this.#pools.includes(pool)) pool.close();
     if (this.#open > 0) this.#noteUse();
   }
@@ -49,7 +49,7 @@ export class Instance {
   }
 
   /** The next address in turn, passing over those that failed lately unless all did. */
-  pick(): Connections | undefined {
+  pick(): Pool | undefined {
     const pools = this.#pools;
     if (pools.length <= 1) return pools[0];
     const sound = pools.filter((pool) => !pool.shunned);

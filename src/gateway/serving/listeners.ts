@@ -3,30 +3,13 @@ import { createServer, type Server as HttpServer, IncomingMessage, ServerRespons
 import { Server, type Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { MainCalls, Sockets, WorkerSettings } from '../protocol.js';
+import { createHttp1Server } from './http1.js';
 import type { Https } from './https.js';
 import type { Router } from './router.js';
 import { type Tally, Visit } from './visit.js';
 
-/** Longer than the minute for which load balancers keep idle connections, so that they close first. */
-const KEEP_ALIVE_MS = 75_000;
-const MAX_HEADER_BYTES = 32 * 1024;
 const BACKLOG = 4096;
 const SWEEP_MS = 50;
-
-/** A request that offers `Upgrade: h2c`, or an upgrade along with a body, is served as a plain one. */
-class Incoming extends IncomingMessage {
-  declare offersUpgrade: boolean;
-
-  get upgrade(): boolean {
-    if (!this.offersUpgrade) return false;
-    const { upgrade, 'content-length': length = '0', 'transfer-encoding': coding } = this.headers;
-    return this.method === 'CONNECT' || !(/h2c/i.test(upgrade ?? '') || length !== '0' || coding);
-  }
-
-  set upgrade(offered: boolean) {
-    this.offersUpgrade = offered;
-  }
-}
 
 /** The HTTP and HTTPS ports of one worker. */
 export class Listeners {
@@ -42,18 +25,14 @@ export class Listeners {
     private readonly main: MainCalls,
     private readonly router: Router,
   ) {
-    // No limit on a whole request's time: a large upload takes as long as it takes.
-    const limits = { keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: 60_000, requestTimeout: 0 };
-    this.#http = createServer({ ...limits, maxHeaderSize: MAX_HEADER_BYTES, IncomingMessage: Incoming });
-    this.#http.on('request', (request, response) => {
+    this.#http = createHttp1Server((request, response, upgrade) => {
       if (this.#toShed > 0) {
         this.#toShed--;
         response.shouldKeepAlive = false;
       }
-      router.handle(new Visit(request, response, this.tally));
+      router.handle(new Visit(request, response, this.tally, upgrade));
     });
     this.#http.on('connection', (socket) => 'encrypted' in socket || this.#track(socket));
-    this.#http.on('upgrade', (request, socket, head) => this.#upgrade(request, socket as Socket, head));
   }
 
   get connections(): number {
@@ -110,18 +89,5 @@ export class Listeners {
 
   #track(socket: Socket): void {
     this.#connections.add(socket.on('close', () => this.#connections.delete(socket)));
-  }
-
-  #upgrade(request: IncomingMessage, socket: Socket, head: Buffer): void {
-    socket.on('error', () => socket.destroy());
-    // Until an app agrees to switch, it is answered like any other request.
-    const response = new ServerResponse(request);
-    response.shouldKeepAlive = false;
-    response.assignSocket(socket);
-    response.on('finish', () => socket.destroySoon());
-    socket.on('drain', () => response.emit('drain'));
-    const visit = new Visit(request, response, this.tally);
-    visit.upgrade = head;
-    this.router.handle(visit);
   }
 }

@@ -20,13 +20,13 @@ export class Visit {
   authority = '';
   /** The path and query, as sent. */
   target = '/';
-  /** Set when the visitor asks to switch protocols: the bytes that followed the request's head. */
-  upgrade: Buffer | undefined = undefined;
 
   constructor(
     readonly request: Request,
     readonly response: Response,
     private readonly tally: Tally,
+    /** Set when the visitor asks to switch protocols: the bytes that followed the request's head. */
+    readonly upgrade?: Buffer,
   ) {}
 
   get isHttp2(): boolean {
