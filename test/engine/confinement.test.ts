@@ -9,8 +9,8 @@ import { BASE, DOCKER, docker } from './engine.js';
 test("the env reaches a Node build's steps, and no part of its image", async () => {
   const rig = await testRuntime(DOCKER);
   const secret = newId('secret');
-  const steps = [shell('test -n "$TOKEN" && npm pkg --version --message="$TOKEN" && echo step-ran >>proof')];
-  const plan = { dependencies: { key: 'a', files: [], steps }, build: steps };
+  const steps = [shell('test -n "$TOKEN" && npm config get cache --message="$TOKEN" && echo step-ran >>proof')];
+  const plan = { dependencies: { key: 'a', files: ['app.js'], steps }, build: steps };
   const { artifact } = await rig.build(APP, plan, { env: { TOKEN: secret } });
   const image = await buffer(await rig.runtime.exportArtifact(artifact));
   expect(image.includes('step-ran\nstep-ran')).toBe(true);
@@ -74,9 +74,16 @@ test('an app that a killed backup left paused is resumed', async () => {
   const rig = await testRuntime(DOCKER);
   const spec = await rig.start(await rig.build(APP), { volume: 'data' });
   const address = await rig.healthy(spec);
-  const unread = await rig.runtime.exportVolume(rig.projectId);
+  await docker(
+    'run',
+    '--name',
+    `shiponce-tool-backup-${rig.projectId}-1`,
+    '--label',
+    `shiponce.installation=${rig.installationId}`,
+    BASE,
+    'true',
+  );
   await docker('pause', `shiponce-app-${spec.name}`);
   await resumeAbandoned({ docker: await openDocker(), installationId: rig.installationId });
   expect(await evaluate(address, '1 + 1')).toBe(2);
-  await buffer(unread);
 });

@@ -6,6 +6,7 @@ import type { BuildJob, Built } from '../runtime.js';
 import { usingOwnBridge } from './bridges.js';
 import { contextOf, readText, SENT_DOCKERFILE } from './build-context.js';
 import { buildKitLog } from './buildkit-log.js';
+import { forClassicBuilder } from './classic-syntax.js';
 import { CPU_PERIOD, limitsOf } from './containers.js';
 import { buildKitFeature, type Dockerfile, declaredArguments, parseDockerfile, printDockerfile } from './dockerfile.js';
 import { type Engine, reasonOf } from './engine.js';
@@ -41,20 +42,15 @@ export async function buildDockerfile(engine: Engine, networking: Networking, jo
 
   const feature = buildKitFeature(parsed);
   if (job.trust === 'tenant') {
-    const { dockerfile, images } = confineDockerfile(parsed, job.env);
+    const classic = feature ? forClassicBuilder(parsed, (await engine.docker.version()).Arch) : parsed;
+    const { dockerfile, images } = confineDockerfile(classic, job.env);
     for (const image of images) await admitImage(engine, image, job);
     // RUN steps keep raw sockets, with which they could pose as a neighbour, so they get no neighbours.
     await usingOwnBridge(engine, job.name, (name) => buildClassic(dockerfile, name));
   } else if (feature) {
     job.log(`Building with BuildKit, as the Dockerfile uses ${feature}.\n`);
-    await send(
-      engine,
-      job,
-      plan,
-      text,
-      { ...common, version: '2', labels: { ...labels, ...distinct } },
-      buildKitLog(job.log),
-    );
+    const options = { ...common, version: '2' as const, labels: { ...labels, ...distinct } };
+    await send(engine, job, plan, text, options, buildKitLog(job.log));
   } else {
     await buildClassic(parsed, bridge.name);
   }

@@ -73,7 +73,9 @@ export function applyCommand({ name, input, forward, output, noIpv6 }: RuleSet):
     ...chains.map(({ hook, chain }) => jump('iptables', hook, `-j ${chain}`)),
     ...noIpv6.map((bridge) => `[ ! -d /proc/sys/net/ipv6 ] || ${jump('ip6tables', 'INPUT', `-i ${bridge} -j DROP`)}`),
   ];
-  return ['chroot', '/host', '/bin/sh', '-c', script.join('\n')];
+  // iptables can fail while the engine changes its own rules, so only a second failure counts.
+  const twice = '/bin/sh -c "$0" >/dev/null 2>&1 || /bin/sh -c "$0" || exit 1';
+  return ['chroot', '/host', '/bin/sh', '-c', twice, script.join('\n')];
 }
 
 export const FIREWALL_CAPABILITIES = ['NET_ADMIN', 'NET_RAW', 'SYS_CHROOT'];

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Engine } from './engine.js';
 
 export const INSTALLATION_LABEL = 'shiponce.installation';
@@ -26,6 +27,12 @@ export const repositoryOf = ({ installationId }: Engine, projectId: string) =>
   `shiponce/${installationId}/${projectId}`;
 
 export const volumeOf = ({ installationId }: Engine, projectId: string) => `shiponce-${installationId}-${projectId}`;
+
+/** Where a Node app is in its image. */
+export const APP_FOLDER = '/app';
+
+/** Static builds' output, by work, on its way from a container to the blob store. */
+export const siteCopiesIn = ({ config }: Engine) => join(config.dataDir, 'site-copies');
 
 export function splitImage(image: string): { repo: string; tag: string } {
   const colon = image.lastIndexOf(':');

@@ -4,7 +4,7 @@ import type { Trust } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
 import { ANY_BRIDGE, type Bridge, sharedBridge, TENANT_BRIDGE, TRUSTED_BRIDGE } from './bridges.js';
 import { runTool } from './containers.js';
-import { type Engine, ignoring, reasonOf } from './engine.js';
+import { type Engine, reasonOf } from './engine.js';
 import {
   applyCommand,
   FIREWALL_CAPABILITIES,
@@ -13,6 +13,7 @@ import {
   type RuleSet,
   tenantRules,
 } from './firewall-rules.js';
+import { ours } from './names.js';
 import { recent } from './recent.js';
 
 /** Rules are put back this often, as a firewall reload may have removed them. */
@@ -96,9 +97,10 @@ export function createNetworking(engine: Engine): Networking {
     },
     access: () => access(Infinity),
     async refreshRules() {
-      const exists = (name: string) => docker.getNetwork(name).inspect().catch(ignoring(404));
-      if (await exists(TRUSTED_BRIDGE)) await shieldApi(RULES_REFRESH_MS / 2);
-      if (await exists(TENANT_BRIDGE)) await isolateTenants(RULES_REFRESH_MS / 2);
+      const isUsed = async (name: string) =>
+        (await docker.listContainers({ limit: 1, filters: { ...ours(engine), network: [name] } })).length > 0;
+      if (await isUsed(TRUSTED_BRIDGE)) await shieldApi(RULES_REFRESH_MS / 2);
+      if (await isUsed(TENANT_BRIDGE)) await isolateTenants(RULES_REFRESH_MS / 2);
     },
   };
 }

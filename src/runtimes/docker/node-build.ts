@@ -8,13 +8,12 @@ import type { BuildJob, Built } from '../runtime.js';
 import { confinement, createContainer, envList, execute, jobName, usingContainer } from './containers.js';
 import type { Engine } from './engine.js';
 import { findImage, nodeImage } from './images.js';
-import { DEPENDENCIES_PREFIX, labelsOf, NODE_LABEL, repositoryOf } from './names.js';
+import { APP_FOLDER, DEPENDENCIES_PREFIX, labelsOf, NODE_LABEL, repositoryOf } from './names.js';
 import type { Networking } from './networking.js';
 import { npmSettings } from './npm-settings.js';
 import { storeSite } from './site-copy.js';
 import { sourceTar, type TarEntry } from './source-tar.js';
 
-const APP_FOLDER = '/app';
 /** `node` in the official images. */
 const NODE_USER = 1000;
 /** Steps keep their downloads and logs here, on a volume that is no part of the image. */
@@ -79,7 +78,7 @@ export async function buildNode(engine: Engine, networking: Networking, job: Bui
     last = { files: [...source, ...(await npmSettings(job.trust))], steps: [...dependencies.steps, ...plan.build] };
   }
 
-  if (outputs) return { files: await stage(base, last, (container) => storeSite(container, job, APP_FOLDER, outputs)) };
+  if (outputs) return { files: await stage(base, last, (container) => storeSite(engine, container, job, outputs)) };
   await stage(base, last, commitAs(job.name));
   return { artifact: `${repo}:${job.name}` };
 }

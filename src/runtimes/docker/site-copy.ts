@@ -1,22 +1,28 @@
 import { createWriteStream } from 'node:fs';
-import { copyFile, mkdir, mkdtemp, rm, symlink } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { copyFile, mkdir, rm, symlink } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Container } from 'dockerode';
 import { extract } from 'tar-stream';
 import type { BuildJob } from '../runtime.js';
 import { noSiteBuilt } from '../site-output.js';
-import { ignoring } from './engine.js';
+import { type Engine, ignoring } from './engine.js';
+import { APP_FOLDER, siteCopiesIn } from './names.js';
 
 /** Copies the first of `outputs` that has an `index.html` out of a build's container, and stores it. */
-export async function storeSite(container: Container, job: BuildJob, root: string, outputs: string[]): Promise<string> {
+export async function storeSite(
+  engine: Engine,
+  container: Container,
+  job: BuildJob,
+  outputs: string[],
+): Promise<string> {
   for (const output of outputs) {
-    const folder = posix.join(root, output);
+    const folder = posix.join(APP_FOLDER, output);
     const index = await container.infoArchive({ path: `${folder}/index.html` }).catch(ignoring(404, 500));
     if (index === undefined) continue;
-    const directory = await mkdtemp(join(tmpdir(), `shiponce-site-${job.name}-`));
+    const directory = join(siteCopiesIn(engine), job.name);
     try {
+      await mkdir(directory, { recursive: true });
       await unpack(await container.getArchive({ path: `${folder}/.` }), directory);
       return await job.storeOutput(directory);
     } finally {

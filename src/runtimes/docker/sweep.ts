@@ -1,3 +1,5 @@
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { ImageInfo } from 'dockerode';
 import type { InUse } from '../runtime.js';
 import { removeContainer } from './containers.js';
@@ -9,6 +11,7 @@ import {
   ours,
   PROJECT_LABEL,
   repositoryOf,
+  siteCopiesIn,
   splitImage,
   TOOL_PREFIX,
   WORK_LABEL,
@@ -40,10 +43,11 @@ export function isLeftOver({ work }: InUse, name: string, createdSeconds: number
 export async function sweepEngine(engine: Engine, inUse: () => Promise<InUse>, sweeping: Sweeping): Promise<void> {
   const { docker } = engine;
   const filters = ours(engine);
-  const [containers, networks, images] = await Promise.all([
+  const [containers, networks, images, siteCopies] = await Promise.all([
     docker.listContainers({ all: true, filters: { ...filters, name: [JOB_PREFIX, TOOL_PREFIX] } }),
     docker.listNetworks({ filters }),
     docker.listImages({ filters }),
+    readdir(siteCopiesIn(engine)).catch(() => []),
   ]);
   const used = await inUse();
 
@@ -55,6 +59,10 @@ export async function sweepEngine(engine: Engine, inUse: () => Promise<InUse>, s
     if (left) await removeContainer(docker.getContainer(Id));
   }
 
+  for (const name of siteCopies.filter((each) => isLeftOver(used, each, 0))) {
+    await rm(join(siteCopiesIn(engine), name), { recursive: true, force: true });
+  }
+
   for (const { Id, Labels, Created } of networks) {
     if (!isLeftOver(used, Labels?.[WORK_LABEL] ?? '', Date.parse(Created) / 1000)) continue;
     await docker
@@ -63,7 +71,11 @@ export async function sweepEngine(engine: Engine, inUse: () => Promise<InUse>, s
       .catch(ignoring(403, 404, 500));
   }
 
-  const removeImage = (name: string) => docker.getImage(name).remove().catch(ignoring(404, 409));
+  await sweepImages(engine, images, used, sweeping);
+}
+
+async function sweepImages(engine: Engine, images: ImageInfo[], used: InUse, sweeping: Sweeping): Promise<void> {
+  const removeImage = (name: string) => engine.docker.getImage(name).remove().catch(ignoring(404, 409));
   const seen = new Map<string, number>();
   function isSpareCache(projectId: string, kind: string, kept: number): boolean {
     const rank = (seen.get(`${projectId} ${kind}`) ?? 0) + 1;

@@ -1,4 +1,3 @@
-import { Readable } from 'node:stream';
 import { createTool, removeContainer, runToEnd, uniqueSuffix } from './containers.js';
 import { type Engine, ignoring } from './engine.js';
 import { BACKUP_TOOL, ours, PROJECT_LABEL, TOOL_PREFIX, volumeOf } from './names.js';
@@ -7,7 +6,7 @@ import { findVolume, mountOf } from './volumes.js';
 const copierName = (projectId: string) => `${BACKUP_TOOL}${projectId}-`;
 
 /** A tar of a volume at one moment. Its app is paused for as long as a copy on the engine's disk takes. */
-export async function snapshotVolume(engine: Engine, projectId: string): Promise<Readable | undefined> {
+export async function snapshotVolume(engine: Engine, projectId: string): Promise<NodeJS.ReadableStream | undefined> {
   const { docker } = engine;
   if (!(await findVolume(engine, projectId))) return undefined;
   const Mounts = [{ ...mountOf(engine, projectId, '/volume'), ReadOnly: true }];
@@ -33,15 +32,7 @@ export async function snapshotVolume(engine: Engine, projectId: string): Promise
     } finally {
       for (const writer of writers) await writer.unpause().catch(ignoring(404, 409, 500));
     }
-    const archive = await copier.getArchive({ path: '/copy/.' });
-    async function* thenRemove() {
-      try {
-        yield* archive;
-      } finally {
-        await remove();
-      }
-    }
-    return Readable.from(thenRemove(), { objectMode: false });
+    return (await copier.getArchive({ path: '/copy/.' })).once('close', remove);
   } catch (error) {
     await remove();
     throw error;

@@ -1,9 +1,10 @@
 import type { Command } from '../../contract/release.js';
+import { ShiponceError } from '../../errors/error.js';
 import { labelOf, releaseCommandFailed } from '../commands.js';
 import type { InstanceSpec, Runtime } from '../runtime.js';
 import { confinement, createContainer, jobName, runToEnd, usingContainer } from './containers.js';
 import { buildDockerfile } from './dockerfile-build.js';
-import type { Engine } from './engine.js';
+import { type Engine, reasonOf, statusOf } from './engine.js';
 import { loadImage, releaseImage } from './images.js';
 import { launchOf } from './launch.js';
 import { labelsOf } from './names.js';
@@ -58,6 +59,9 @@ export function createWorkshop(engine: Engine, onDiscard?: Sweeping['onDiscard']
         return await (plan.type === 'node'
           ? buildNode(engine, networking, job, plan)
           : buildDockerfile(engine, networking, job, plan));
+      } catch (error) {
+        if (!statusOf(error)) throw error;
+        throw new ShiponceError('build_failed', `The Docker engine could not carry out the build: ${reasonOf(error)}`);
       } finally {
         building.delete(job);
       }

@@ -3,9 +3,10 @@ import type { Trust } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
 import { type Engine, ignoring } from '../docker/engine.js';
 import { applyCommand, FIREWALL_CAPABILITIES, HOST_FILES } from '../docker/firewall-rules.js';
+import { APP_PREFIX, ours } from '../docker/names.js';
 import { RULES_REFRESH_MS } from '../docker/networking.js';
 import { recent } from '../docker/recent.js';
-import { addressOf, exitOf, isDown, listNodes, type SwarmNode, takesTasks } from './cluster.js';
+import { addressOf, exitOf, isDown, listNodes, listServices, type SwarmNode, takesTasks } from './cluster.js';
 import { runOnNodes } from './jobs.js';
 import { nodeRules } from './node-rules.js';
 import type { Registry } from './registry.js';
@@ -21,12 +22,11 @@ export type Guard = ReturnType<typeof createGuard>;
 /** Keeps the firewall rules on every node, and labels the nodes that have them. */
 export function createGuard(engine: Engine, registry: Registry) {
   const { docker, config, logger } = engine;
-  const findNetwork = (name: string) => docker.getNetwork(name).inspect().catch(ignoring(404));
   let current: { situation: string; apply: (maxAgeMs: number) => Promise<void> } | undefined;
 
   /** A bridge that each node makes for itself. It takes no options from the swarm, so the rules do its isolating. */
   async function networkId(Name: string): Promise<string> {
-    const found = await findNetwork(Name);
+    const found = await docker.getNetwork(Name).inspect().catch(ignoring(404));
     if (found) return found.Id;
     const options = { Name, Driver: 'bridge', Scope: 'swarm', CheckDuplicate: true };
     await docker.createNetwork(options).catch(ignoring(409));
@@ -108,7 +108,8 @@ export function createGuard(engine: Engine, registry: Registry) {
 
     /** Catches up with nodes that came, went or lost their rules. */
     async refresh(): Promise<void> {
-      if (await findNetwork(NETWORKS.trusted)) await ensure(RULES_REFRESH_MS);
+      if ((await listServices(engine, { ...ours(engine), name: [APP_PREFIX] })).length > 0)
+        await ensure(RULES_REFRESH_MS);
     },
   };
 }

@@ -112,7 +112,7 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
     async removeVolume(projectId) {
       const nodeId = await otherNode(await findHome(engine, projectId));
       if (nodeId) {
-        const Command = ['find', '/volume', '-mindepth', '1', '-delete'];
+        const Command = ['find', '/volume', '-mindepth', '1', '-maxdepth', '1', '-exec', 'rm', '-rf', '{}', '+'];
         const ContainerSpec = {
           Image: await registry.toolImage(),
           Command,
