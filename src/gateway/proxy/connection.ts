@@ -82,7 +82,7 @@ export class Connection {
     }
     if (!this.#receiver || head.status === 101) this.#fail(false);
     if (!this.#receiver || head.status < 200) return FOLLOWS.nothing;
-    const { expectsBody } = this.#receiver;
+    const expectsBody = this.#receiver.expectsBody && head.status !== 204 && head.status !== 304;
     this.#head = head;
     this.#receiver.onHead(head);
     return expectsBody ? FOLLOWS.body : FOLLOWS.nothing;
