@@ -30,7 +30,8 @@ export async function detect(files: SourceFiles): Promise<Detected> {
     return { settings: written, notes, plan, start: inImage(written.start), releaseCommand: inImage(written.release) };
   }
 
-  const procfile = parseProcfile(written.output === undefined ? await files.text(within(folder, 'Procfile')) : '');
+  const procfileText = written.output === undefined && (await files.settingsText(within(folder, 'Procfile')));
+  const procfile = parseProcfile(procfileText || '');
   const settings = { start: procfile.get('web'), release: procfile.get('release'), ...written };
   const others = [...procfile.keys()].filter((type) => type !== 'web' && type !== 'release');
   if (others.length > 0) notes.push(`Only the Procfile's web and release commands run, not ${others.join(', ')}.`);

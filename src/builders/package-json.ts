@@ -6,7 +6,7 @@ const texts = z.record(z.string(), text);
 /** npm puts up with nonsense in the fields that only inform, so this does too. */
 const lenient = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
 /** People keep comments among their scripts, as arrays under the key "//". */
-const scripts = z.record(z.string(), text.catch(''));
+const scripts = z.record(z.string(), z.string().catch('').pipe(text));
 
 const packageSchema = z.looseObject({
   name: lenient(text),

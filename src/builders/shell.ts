@@ -28,7 +28,7 @@ export function inForeground(command: string, pkg: Package, nesting = 0): string
   const [before, last] = [command.slice(0, cut), command.slice(cut).trim()];
 
   const assignments = /^(?:\w+=\S*\s+)*/.exec(bare.slice(cut).trim())?.[0] ?? '';
-  const variables = assignments.match(/(?<!\S)\w+/g) ?? [];
+  const variables: string[] = assignments.match(/(?<!\S)\w+/g) ?? [];
   const program = last.slice(assignments.length);
   if (NOT_A_PROGRAM.test(program) || /^\w+=/.test(program)) return command;
   // The shell expands a command's words before its own assignments take effect, which `export` would change.

@@ -79,13 +79,20 @@ export class SourceFiles {
     return new TextDecoder().decode(await this.bytes(path, MAX_TEXT_BYTES));
   }
 
-  /** A settings file, checked. Undefined if it is missing. */
-  async parsed<T>(path: string, schema: z.ZodType<T>, parse: (text: string) => unknown = JSON.parse) {
+  /** The whole text of a file that configures the app. Undefined if it is missing. */
+  async settingsText(path: string): Promise<string | undefined> {
     const blob = this.blob(path);
     if (!blob) return undefined;
     if (blob.size > MAX_TEXT_BYTES) throw invalid(path, 'it is larger than 256 KB');
     const content = await this.text(path);
     if (content.includes('\0')) throw invalid(path, 'it is not UTF-8 text. Save it as UTF-8');
+    return content;
+  }
+
+  /** Such a file, parsed and checked. */
+  async parsed<T>(path: string, schema: z.ZodType<T>, parse: (text: string) => unknown = JSON.parse) {
+    const content = await this.settingsText(path);
+    if (content === undefined) return undefined;
     let value: unknown;
     try {
       value = parse(content);
@@ -105,6 +112,6 @@ export class SourceFiles {
 export function invalid(path: string, reason: string): ShiponceError {
   return new ShiponceError(
     'invalid_settings',
-    `${path} is not valid: ${reason.slice(0, 1000)}. Fix it and publish again.`,
+    `${path} is not valid: ${reason.slice(0, 1000).replace(/\s+/g, ' ')}. Fix it and publish again.`,
   );
 }

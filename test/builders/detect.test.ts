@@ -164,6 +164,8 @@ describe('what cannot be published is told why', () => {
     [{ 'notes.txt': '' }, /no index.html, package.json or Dockerfile/],
     [{ 'Index.HTML': '' }, /Index.HTML: rename/],
     [{ 'client/package.json': {}, 'server/package.json': {} }, /client\/package.json, server\/package.json.*"root"/],
+    [{ ...page, Procfile: [...'web: x'].join('\0') }, /Procfile is not valid.*UTF-8/],
+    [{ 'package.json': { scripts: { start: 'x\0' } } }, /scripts.start: must not hold a NUL/],
     [{ 'package.json': {} }, /no "start" or "build" script/],
     [app('express', {}, page), /depends on express.*"start"/],
     [{ ...page, 'app.py': '' }, /app.py belongs to a server/],

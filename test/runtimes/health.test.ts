@@ -48,6 +48,17 @@ test('of two other ports that both answer, neither is guessed at', async () => {
   );
 });
 
+test.runIf(process.platform === 'linux')('a port that another program also listens on is not used', async () => {
+  const { runtime, start, healthy } = testRuntime();
+  await start('old-1', node(listen('', 0)));
+  await expect.poll(() => runtime.listeners('old-1')).toHaveLength(1);
+  const port = (await runtime.listeners('old-1'))[0].bound.split(':')[1];
+  await start('new-1', node(listen('', port).replace('127.0.0.1', '127.0.0.2')));
+  await expect(healthy('new-1', { readsPort: false })).rejects.toThrow(
+    `listens on 127.0.0.2:${port}, but is expected on`,
+  );
+});
+
 test('an app that never listens fails at the time limit, and an abort ends the wait', async () => {
   const { start, healthy } = testRuntime();
   await start('a-1', { argv: ['sleep', '600'], cwd: '' });
