@@ -3,11 +3,13 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { manifestBody } from '../../src/contract/sources.js';
 import { ShiponceError } from '../../src/errors/error.js';
 import { assemble } from '../../src/sources/assemble.js';
 import { contentOf } from '../../src/sources/content.js';
 import { checkout } from '../../src/sources/directories.js';
 import { decodeManifest, encodeManifest, fileEntry, followLinks } from '../../src/sources/manifest.js';
+import { parseManifestRequest } from '../../src/sources/manifest-request.js';
 import { cleanPath } from '../../src/sources/paths.js';
 import { entriesOf, tarOf, zipOf } from '../support/archives.js';
 import { folder } from '../support/folders.js';
@@ -86,4 +88,19 @@ it('a damaged archive is refused with a message, or read with its files intact',
     }
   });
   await fc.assert(property, { seed: 7, numRuns: 300 });
+});
+
+it('a manifest request is read just as its schema would read it', async () => {
+  const orAnything = (arbitrary) =>
+    fc.oneof({ arbitrary, weight: 8 }, { arbitrary: fc.jsonValue({ maxDepth: 1 }), weight: 1 });
+  const [path, hash] = [fc.string(), fc.constant('a'.repeat(64))].map(orAnything);
+  const entry = fc.oneof(fc.record({ path, hash, size: orAnything(fc.nat()) }), fc.record({ path, link: path }));
+  const base = fc.record({ digest: hash, removed: orAnything(fc.array(path, { maxLength: 2 })), count: fc.nat() });
+  const members = { files: orAnything(fc.array(entry, { maxLength: 3 })), base: orAnything(base) };
+  const property = fc.asyncProperty(orAnything(fc.record(members, { requiredKeys: ['files'] })), async (body) => {
+    const text = JSON.stringify(body);
+    const read = await unlessRefused(() => parseManifestRequest(Buffer.from(text)));
+    expect(read).toEqual(manifestBody.safeParse(JSON.parse(text)).data);
+  });
+  await fc.assert(property, { seed: 7, numRuns: 500 });
 });

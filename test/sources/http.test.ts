@@ -109,6 +109,13 @@ it.skipIf(process.platform !== 'linux')(
     const headers = Array.from({ length: 2001 }, (_, n) => tarOf([{ path: `${n}` }]).subarray(0, 512));
     expect((await post(server, Buffer.concat(headers))).detail).toContain('more than 2000 files');
 
+    const describing = (entries) => post(server, `{"files":[${'{},'.repeat(entries)}{}]}`, {}, '/v1/sources/manifests');
+    expect(await describing(8_000_000)).toMatchObject({ status: 413 });
+    expect(await describing(300_000)).toMatchObject({
+      status: 400,
+      detail: expect.stringMatching(/^files\.0: Each entry/),
+    });
+
     const zeros = gzipSync(Buffer.alloc(MB));
     const large = [gzipSync(tarOf([{ path: 'large', size: 300 * MB }]).subarray(0, 512)), ...Array(301).fill(zeros)];
     expect(await post(server, Buffer.concat(large))).toMatchObject({ status: 200 });

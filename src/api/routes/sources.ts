@@ -3,6 +3,7 @@ import type { FastifyRequest } from 'fastify';
 import { MB } from '../../config/storage.js';
 import { archiveAnswer, manifestAnswer, manifestBody } from '../../contract/sources.js';
 import { ShiponceError } from '../../errors/error.js';
+import { parseManifestRequest } from '../../sources/manifest-request.js';
 import type { Sources, Upload } from '../../sources/sources.js';
 import type { App } from '../app.js';
 
@@ -14,20 +15,31 @@ export function sourceRoutes(app: App, { sources }: { sources: Sources }): void 
   const config = { access: 'project' } as const;
   const tags = ['sources'];
 
-  app.post(
-    '/v1/sources/manifests',
-    {
-      config,
-      bodyLimit: MANIFEST_BYTES,
-      schema: {
-        tags,
-        summary: 'Describe a source, and learn which of its files to send',
-        body: manifestBody,
-        response: { 200: manifestAnswer },
+  app.register(async (unparsed: App) => {
+    unparsed.removeAllContentTypeParsers();
+    unparsed.addContentTypeParser('*', { parseAs: 'buffer' }, async (_request: unknown, body: Buffer) => body);
+
+    unparsed.post(
+      '/v1/sources/manifests',
+      {
+        config,
+        bodyLimit: MANIFEST_BYTES,
+        // The handler applies the same schema, without holding up the event loop for a large body.
+        validatorCompiler: () => () => true,
+        schema: {
+          tags,
+          summary: 'Describe a source, and learn which of its files to send',
+          body: manifestBody,
+          response: { 200: manifestAnswer },
+        },
       },
-    },
-    ({ caller, body }) => sources.addManifest(caller.account.id, body),
-  );
+      async ({ caller, body }) =>
+        sources.addManifest(
+          caller.account.id,
+          await parseManifestRequest(Buffer.isBuffer(body) ? body : Buffer.alloc(0)),
+        ),
+    );
+  });
 
   app.register(async (raw: App) => {
     // curl calls any body a form, and fetch calls it text or nothing. The bytes say what it is.
