@@ -1,5 +1,5 @@
 import swagger from '@fastify/swagger';
-import Fastify, { type FastifyBaseLogger } from 'fastify';
+import Fastify, { type FastifyBaseLogger, LogController } from 'fastify';
 import {
   jsonSchemaTransform,
   serializerCompiler,
@@ -16,7 +16,7 @@ import { sendProblem } from './problems.js';
 export async function createApp({ config, logger }: { config: Config; logger: FastifyBaseLogger }): Promise<App> {
   const app = Fastify({
     loggerInstance: logger,
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     trustProxy: ['loopback', ...config.trustedProxies],
     // Room for a preview's name in which every character is percent-encoded from four bytes.
     routerOptions: { maxParamLength: 1500 },

@@ -11,6 +11,8 @@ export function sendProblem(cause: Error, request: FastifyRequest, reply: Fastif
   const { code, message, extra } = explain(cause, request);
   const { status } = errorCodes[code];
   if (status >= 500) request.log.error({ err: cause, url: request.routeOptions.url }, 'A request failed');
+  // Closing on a client that is still sending would give it a broken pipe in place of this answer.
+  if (status === 413) reply.removeHeader('connection');
   if (code === 'unavailable') reply.header('retry-after', 1);
   return reply
     .status(status)

@@ -63,6 +63,18 @@ export function transition(
   });
 }
 
+/** With no row to name it, the instance that a promotion replaces is drained and stopped. */
+export async function forgetReplaced(
+  { db }: Queries,
+  { projectId, deploymentId }: { projectId: string; deploymentId: string },
+) {
+  await db
+    .deleteFrom('instances')
+    .where('project_id', '=', projectId)
+    .where('deployment_id', '<>', deploymentId)
+    .execute();
+}
+
 /** The masked end of an instance's output. */
 export async function readOutput(runtime: Runtime, name: string, env: Env): Promise<string> {
   const filter = new LogFilter(env);

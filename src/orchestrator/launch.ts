@@ -9,7 +9,7 @@ import { markRouteChanged } from '../routes/changes.js';
 import { waitUntilHealthy } from '../runtimes/health.js';
 import type { InstanceSpec, Work } from '../runtimes/runtime.js';
 import type { Hosting } from './hosting.js';
-import { readOutput, ready } from './instances.js';
+import { forgetReplaced, readOutput, ready } from './instances.js';
 import type { Retirement } from './retirement.js';
 
 /** How long a restart that is under way may take to appear in the runtime. */
@@ -68,13 +68,14 @@ export async function launch(
       throw await withAppOutput(hosting, claim, spec.name, error);
     });
     claim.log('The app answers.\n');
-    await claim.promote(release, (tx) =>
-      tx.db
+    await claim.promote(release, async (tx) => {
+      await forgetReplaced(tx, claim);
+      await tx.db
         .updateTable('instances')
         .set(ready(tx, addresses))
         .where('deployment_id', '=', claim.deploymentId)
-        .execute(),
-    );
+        .execute();
+    });
   } catch (error) {
     // By its own name, and only if the promotion really did not commit.
     const { numDeletedRows } = await database.db

@@ -5,6 +5,7 @@ import type { Claim } from '../publishing/claim.js';
 import { waitForGateways } from '../routes/acknowledgements.js';
 import type { Hosting } from './hosting.js';
 import { readInUse } from './in-use.js';
+import { forgetReplaced } from './instances.js';
 import { launch, withLastOutput, workOf } from './launch.js';
 import type { Retirement } from './retirement.js';
 
@@ -17,7 +18,7 @@ export async function deploy(hosting: Hosting, retirement: Retirement, claim: Cl
   if (!claim.promoted) {
     const release = await releaseFor(hosting, claim);
     if (release?.type === 'server') await launch(hosting, retirement, claim, release);
-    else await claim.promote(release);
+    else await claim.promote(release, (tx) => forgetReplaced(tx, claim));
   }
   await waitForGateways(database, claim.signal);
 
