@@ -1,5 +1,5 @@
 import type { ButtonHTMLAttributes, MouseEvent } from 'react';
-import { isFinal, type Result } from '../client/index.js';
+import type { Result } from '../client/index.js';
 import type { FileSupply } from './files.js';
 import { type Publishing, type PublishOptions, type PublishTarget, usePublish } from './use-publish.js';
 
@@ -35,8 +35,7 @@ function Button(props: ButtonProps & { publishing: Publishing }) {
     if (result) onResult?.(result);
   }
 
-  // It stays enabled during a build: a click then puts newer files next, or joins the build.
-  const label = upload ? 'Uploading…' : deployment && !isFinal(deployment.status) ? 'Publishing…' : 'Publish';
+  // The button stays enabled during a build: a click then puts newer files next, or joins the build.
   const link = phase === 'succeeded' && deployment?.live && deployment.url;
   return (
     <>
@@ -48,7 +47,7 @@ function Button(props: ButtonProps & { publishing: Publishing }) {
         data-phase={phase}
         onClick={publish}
       >
-        {children ?? label}
+        {children ?? 'Publish'}
       </button>
       {!quiet && (
         <output className="shiponce-status" data-phase={phase}>

@@ -7,7 +7,15 @@ const executablePath = (process.env.PATH ?? '')
   .map((directory) => join(directory, 'chromium'))
   .find(existsSync);
 
+const FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
 export const hasChromium = executablePath !== undefined;
 
 /** The Chromium on PATH, headless. */
-export const launchChromium = () => chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+export const launchChromium = () => chromium.launch({ executablePath, args: FLAGS });

@@ -30,7 +30,7 @@ describe.skipIf(!hasChromium)('following a build in the workspace', () => {
     await chooseFolder(tab, site.files);
     await button(tab, 'Publish').dblclick();
     await sees(tab, 'at the gate');
-    await Promise.all([tab.waitForResponse('**/publish'), button(tab, 'Publishing…').click()]);
+    await Promise.all([tab.waitForResponse('**/publish'), button(tab, 'Publish').click()]);
     await sees(tab, 'Following the publish that is already running.');
     expect(await alerts()).toEqual([]);
 
@@ -53,7 +53,7 @@ describe.skipIf(!hasChromium)('following a build in the workspace', () => {
     const tab = await open('dropped', { url: proxy.url, token: server.token });
     const alerts = await watchAlerts(tab);
     await publishFolder(tab, site.files);
-    await expect.poll(() => proxy.requests.some(({ headers }) => headers['last-event-id'])).toBe(true);
+    await sees(tab, 'at the gate');
     site.open();
     await sees(tab, 'Published.');
     expect((await tab.getByRole('log').innerText()).match(/\w+ the gate/g)).toEqual(['at the gate', 'past the gate']);

@@ -17,7 +17,7 @@ async function builderPage(props) {
     import { createRoot } from 'react-dom/client';
     import { PublishButton } from '../../src/react/index.js';
     const files = () => [{ path: 'index.html', file: new Blob([document.querySelector('textarea').value]) }];
-    const onResult = ({ outcome }) => { document.title += outcome + ' ' };
+    const onResult = ({ outcome }) => { document.title += ' ' + outcome };
     createRoot(document.querySelector('main')).render(
       <StrictMode><PublishButton {...${JSON.stringify(props)}} files={files} onResult={onResult} /></StrictMode>,
     );`;

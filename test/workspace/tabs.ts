@@ -12,7 +12,7 @@ export function browserProfiles() {
   return async (options = {}) => {
     const profile = await shared.browser.newContext({ reducedMotion: 'reduce', ...options });
     const crashes = [];
-    profile.setDefaultTimeout(60_000);
+    profile.setDefaultTimeout(Number(process.env.WS ?? 60_000));
     profile.on('weberror', (crash) => crashes.push(crash.error().message));
     onTestFinished(async ({ task }) => {
       if (task.result?.state === 'fail') {
@@ -40,8 +40,9 @@ export const sees = (within, text) => within.getByText(text).filter({ visible: t
 export const row = (tab, text) => tab.getByRole('listitem').filter({ hasText: text, visible: true });
 
 export async function choose(tab, label, paths) {
-  const [chooser] = await Promise.all([tab.waitForEvent('filechooser'), button(tab, label).click()]);
-  await chooser.setFiles(paths);
+  // Chromium lists a folder only for the tab in front.
+  await tab.bringToFront();
+  await button(tab, label).locator('+ input').setInputFiles(paths);
 }
 
 export const chooseFolder = (tab, files) => choose(tab, 'Choose folder', folder(files));
