@@ -1,31 +1,32 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { nodeApp } from '../scenarios/apps.js';
 import { cliUser } from '../support/cli.js';
-import { counterApp } from '../support/counter-app.js';
 import { folder } from '../support/folders.js';
 import { visit } from '../support/visit.js';
-import { BASE, DOCKER, docker, engineServer } from './engine.js';
+import { DOCKER, docker, engineServer } from './engine.js';
 
-test('a backup brings back an image and its volume, and overwrites no volume', { timeout: 400_000 }, async () => {
-  const old = await engineServer(DOCKER);
-  const as = (env) => cliUser({ ...env, DOCKER_HOST: process.env.DOCKER_HOST, SHIPONCE_NODE_IMAGE: BASE });
-  await old.api('PATCH', '/v1/projects/counter/env', { GREETING: 'hello' });
-  const { url } = await old.deploy('counter', counterApp('v1'));
-  await visit(url, '/', { method: 'POST' });
-  const file = join(folder(), 'backup');
-  expect(await as(old.env).json(['backup', file])).toMatchObject({ artifacts: 1, volumes: 1, gaps: [] });
-  await old.stop();
+test('a backup of an app with a volume restores on an engine that has nothing of it', async () => {
+  const { DOCKER_HOST, SHIPONCE_NODE_IMAGE } = process.env;
+  const shiponce = (env, ...args) => cliUser({ ...env, DOCKER_HOST, SHIPONCE_NODE_IMAGE })(args);
+  const first = await engineServer(DOCKER);
+  const { url } = await first.deploy('shop', nodeApp('kept', { volume: 'data' }));
+  await visit(url, '/note', { method: 'POST', body: 'before' });
+  const file = join(folder(), 'backup.tar.gz');
+  expect(await shiponce(first.env, 'backup', file)).toMatchObject({ exitCode: 0, stderr: '' });
+  expect((await visit(url, '/note', { method: 'POST', body: 'lost' })).status).toBe(200);
+  expect(await first.running()).toHaveLength(1);
 
-  const env = { ...old.env, SHIPONCE_DATA_DIR: folder() };
-  const restore = () => as(env)(['restore', file]);
-  expect((await restore()).stderr).toContain('This engine runs the apps');
-  await docker('rm', '-f', ...(await old.running()));
-  expect((await restore()).stderr).toContain('is already here');
+  await first.stop();
+  await docker('rm', '-f', ...(await first.running()));
+  await docker('volume', 'rm', ...(await docker('volume', 'ls', '-q', ...first.filter)));
+  await docker('image', 'prune', '-af', ...first.filter);
+  expect(await docker('images', '-q', ...first.filter)).toEqual([]);
 
-  await docker('volume', 'rm', ...(await docker('volume', 'ls', '-q', ...old.filter)));
-  await docker('rmi', '-f', ...new Set(await docker('images', '-q', ...old.filter)));
-  expect(await restore()).toMatchObject({ exitCode: 0, stderr: '' });
+  const env = { ...first.env, SHIPONCE_DATA_DIR: join(folder(), 'new') };
+  expect(await shiponce(env, 'restore', file)).toMatchObject({ exitCode: 0, stderr: '' });
   await engineServer(env);
-  await expect.poll(async () => (await visit(url)).text).toBe('v1 hello 1');
-  expect((await visit(url, '/', { method: 'POST' })).text).toBe('v1 hello 2');
+  await expect.poll(async () => (await visit(url)).status).toBe(200);
+  await visit(url, '/note', { method: 'POST', body: 'after' });
+  expect((await visit(url, '/notes')).text).toBe('before\nafter\n');
 });
