@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { z } from 'zod';
+import { configSchema, variableOf } from '../../src/config/config.js';
+import { errorCodes } from '../../src/errors/codes.js';
+import { testServer } from '../support/server.js';
+
+/** Each of these pages ends with a table that comes from the code. `npx vitest run test/project -u` rewrites them. */
+function expectTable(page, header, rows) {
+  const [prose] = readFileSync(`docs/${page}`, 'utf8').split(/^\| /m);
+  const lines = [header, header.map(() => '---'), ...rows].map(
+    (cells) => `| ${cells.map((cell) => String(cell).replaceAll('|', '\\|')).join(' | ')} |\n`,
+  );
+  return expect(prose + lines.join('')).toMatchFileSnapshot(`../../docs/${page}`);
+}
+
+test('docs/settings.md lists every setting', () => {
+  const rows = Object.entries(configSchema.shape).map(([key, schema]) => {
+    const { enum: choices } = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
+    const fallback = String(schema.safeParse(undefined).data ?? '');
+    const meaning = [schema.description, choices && `One of ${choices.map((choice) => `\`${choice}\``).join(', ')}.`];
+    expect(schema.description, key).toBeDefined();
+    return [`\`${variableOf(key)}\``, fallback && `\`${fallback}\``, meaning.filter(Boolean).join(' ')];
+  });
+  return expectTable('settings.md', ['variable', 'default', 'meaning'], rows);
+});
+
+test('docs/errors.md lists every code', () => {
+  const rows = Object.entries(errorCodes).map(([code, { status, meaning }]) => [`\`${code}\``, status, meaning]);
+  return expectTable('errors.md', ['code', 'status', 'meaning'], rows);
+});
+
+test('docs/api.md lists every route', async () => {
+  const { paths } = (await (await testServer()).api('GET', '/v1/openapi.json')).body;
+  const rows = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, { summary }]) => {
+      expect(summary, path).toBeDefined();
+      return [`\`${method.toUpperCase()} ${path}\``, summary];
+    }),
+  );
+  await expectTable('api.md', ['route', 'does'], rows);
+});
