@@ -1,4 +1,5 @@
-import { ApiError, type Client, type Deployment, hasCode, type Result, type RunOptions } from '../client/index.js';
+import type { Client, Deployment, Progress, Result, RunOptions } from '../client/index.js';
+import { readProject } from './read-project.js';
 import { type Knowledge, type PublishState, stateOf } from './state.js';
 import { type Attempt, endOf, isOpen, isRunning, record, type Track } from './track.js';
 
@@ -54,10 +55,7 @@ export class Session {
     this.#reading = new AbortController();
     const { signal } = this.#reading;
     this.#poll = setTimeout(() => this.#learn({ reconnecting: true }), OVERDUE_MS);
-    const news = await this.client.projects.get(this.project, { signal }).then(
-      (project) => ({ project }),
-      (error) => readingFailed(error),
-    );
+    const news = await readProject(this.client, this.project, signal);
     if (signal.aborted) return;
     clearTimeout(this.#poll);
     if (!document.hidden) this.#poll = setTimeout(this.refresh, POLL_MS);
@@ -75,26 +73,22 @@ export class Session {
       answered = resolve;
     });
     await before;
+    const report = (news: Partial<Attempt>) => {
+      Object.assign(attempt, news);
+      this.#learn();
+    };
+    const onEvent = (event: Progress) => {
+      record(attempt, event);
+      this.#learn();
+      if (event.type !== 'answer') return;
+      const { answer } = event;
+      answered();
+      if (answer.outcome === 'already_live') this.#dismissSeen();
+      if (answer.outcome !== 'in_progress' || answer.sameInputs) queueMicrotask(() => onAccepted?.());
+      void this.refresh();
+    };
     try {
-      attempt.result = await change(
-        {
-          onEvent: (event) => {
-            record(attempt, event);
-            if (event.type === 'answer') {
-              answered();
-              if (event.answer.outcome !== 'in_progress' || event.answer.sameInputs)
-                queueMicrotask(() => onAccepted?.());
-              if (event.answer.outcome === 'already_live') this.#dismissSeen();
-              void this.refresh();
-            }
-            this.#learn();
-          },
-        },
-        (news) => {
-          Object.assign(attempt, news);
-          this.#learn();
-        },
-      );
+      attempt.result = await change({ onEvent }, report);
     } catch (error) {
       if (!attempt.deployment) attempt.refusal = error instanceof Error ? error : new Error(String(error));
       else this.#lose(attempt);
@@ -131,7 +125,9 @@ export class Session {
     const lastEnded = endOf(project?.live) > endOf(project?.latest) ? project?.live : project?.latest;
     const current = project?.running ?? (endOf(lastEnded) > this.#shownUntil ? lastEnded : undefined);
     if (!current) {
-      if (seen?.lost) this.#dismissSeen();
+      const deleted = project === null;
+      if (deleted || seen?.lost) this.#dismissSeen();
+      if (deleted && attempt?.result) this.#learn({ attempt: undefined });
       return;
     }
     const followed = [seen, attempt].some((track) => track?.deployment?.id === current.id && !track.lost);
@@ -180,10 +176,4 @@ export class Session {
     this.#state = stateOf(this.#known);
     for (const listener of this.#listeners) listener();
   }
-}
-
-function readingFailed(error: unknown): Partial<Knowledge> {
-  if (hasCode(error, 'not_found')) return { project: null };
-  const denied = error instanceof ApiError && error.status >= 400 && error.status < 500 && error.status !== 429;
-  return denied ? { denied: error } : { reconnecting: true };
 }

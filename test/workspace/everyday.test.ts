@@ -24,7 +24,7 @@ const APP = {
   'package.json': JSON.stringify({ scripts: { start: 'node app.cjs' } }),
   'shiponce.json': JSON.stringify({ volume: 'data', install: false }),
   'app.cjs': `console.log('the app is up');
-    require('node:http').createServer((_, answer) => answer.end(process.env.GREETING)).listen(process.env.PORT);`,
+    require('node:http').createServer((_, answer) => answer.end(process.env.GREETING + (process.env.KEY ?? ''))).listen(process.env.PORT);`,
 };
 
 describe.skipIf(!hasChromium)('everyday work in the workspace', () => {
@@ -100,10 +100,14 @@ describe.skipIf(!hasChromium)('everyday work in the workspace', () => {
     await server.api('PATCH', '/v1/projects/app/env', { GREETING: 'good morning' });
     await server.deploy('app', APP);
     const tab = await open('projects/app/env');
-    await choose(tab, 'Import .env', join(folder({ '.env': '\ufeffGREETING="good evening"\r\n' }), '.env'));
+    await tab.getByLabel('Name', { exact: true }).fill('KEY');
+    await tab.getByLabel('Value').fill('two\n$lines');
+    await button(tab, 'Add').click();
+    await row(tab, 'KEY').waitFor();
+    await choose(tab, 'Import .env', join(folder({ '.env': '\ufeffGREETING="good evening, "\r\n' }), '.env'));
     await button(tab, 'Apply now').click();
     await sees(tab.getByRole('region', { name: 'Publish #2' }), 'Published.');
-    expect((await served('app')).text).toBe('good evening');
+    expect((await served('app')).text).toBe('good evening, two\n$lines');
     await link(tab, 'Logs').click();
     await sees(tab.getByRole('log', { name: 'Runtime log' }), 'the app is up');
 
@@ -112,7 +116,7 @@ describe.skipIf(!hasChromium)('everyday work in the workspace', () => {
     expect(await tab.getByRole('link', { name: /^#\d succeeded: Queue .*, Build .*, Release/ }).count()).toBe(2);
     await button(row(tab, 'Publish #1'), 'Roll back').click();
     await button(tab.getByRole('dialog'), 'Roll back').click();
-    await sees(tab, "These differ from today's: GREETING");
+    await sees(tab, "These differ from today's: GREETING, KEY");
     await sees(tab, 'Rolled back.');
     expect((await served('app')).text).toBe('good morning');
 

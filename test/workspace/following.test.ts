@@ -3,6 +3,7 @@ import { faultyProxy } from '../client/faulty-proxy.js';
 import { page } from '../support/accounts.js';
 import { hasChromium } from '../support/browser.js';
 import { gatedSite } from '../support/gated-site.js';
+import { testServer } from '../support/server.js';
 import { sharedServer } from '../support/shared-server.js';
 import { visit } from '../support/visit.js';
 import {
@@ -59,6 +60,22 @@ describe.skipIf(!hasChromium)('following a build in the workspace', () => {
     expect((await tab.getByRole('log').innerText()).match(/\w+ the gate/g)).toEqual(['at the gate', 'past the gate']);
     expect([faults, await alerts()]).toEqual([{}, []]);
     expect(await historyOf(server, 'dropped')).toHaveLength(1);
+  });
+
+  test('a server that is killed in mid-build is waited for, and its second try followed', async () => {
+    const first = await testServer();
+    const site = gatedSite('after the crash');
+    const tab = await open('crash', first);
+    const alerts = await watchAlerts(tab);
+    await publishFolder(tab, site.files);
+    await sees(tab, 'at the gate');
+    await first.stop('SIGKILL');
+    await sees(tab, 'Reconnecting…');
+    site.open();
+    await testServer(first.env);
+    await sees(tab.getByRole('region', { name: 'Publish #1' }), 'Published.');
+    await tab.getByText('Reconnecting…').waitFor({ state: 'detached' });
+    expect(await alerts()).toEqual([]);
   });
 
   test("it joins another client's build, and says that newer files go next even if that build fails", async () => {

@@ -12,7 +12,7 @@ export function browserProfiles() {
   return async (options = {}) => {
     const profile = await shared.browser.newContext({ reducedMotion: 'reduce', ...options });
     const crashes = [];
-    profile.setDefaultTimeout(Number(process.env.WS ?? 60_000));
+    profile.setDefaultTimeout(60_000);
     profile.on('weberror', (crash) => crashes.push(crash.error().message));
     onTestFinished(async ({ task }) => {
       if (task.result?.state === 'fail') {

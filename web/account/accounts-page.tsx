@@ -81,38 +81,43 @@ function AccountRow({ account, onSecret }: { account: Account; onSecret(secret: 
     scrollTo(0, 0);
   }
   const verb = suspended ? 'Resume' : 'Suspend';
+  const effect = suspended
+    ? 'Its tokens and apps work again.'
+    : 'Its tokens stop working and its apps go offline. Nothing is deleted.';
   return (
     <li>
       <div className="grow">
         <div className="row">
           <strong>{name}</strong>
-          {admin && <Badge tone="quiet">Admin</Badge>}
           {suspended && <Badge tone="bad">Suspended</Badge>}
         </div>
         <p className="muted">
-          {email && `${email} · `}created <When time={createdAt} />
+          {email && `${email} · `}
+          {admin ? (
+            "The server's own account"
+          ) : (
+            <>
+              created <When time={createdAt} />
+            </>
+          )}
         </p>
       </div>
-      <div className="row">
-        <EditAccount account={account} />
-        <DialogButton label="New token" title={`New token for ${name}`} submit="Create" onSubmit={issue}>
-          <Field label="Name" name="name" required maxLength={100} />
-        </DialogButton>
-        {!admin && (
+      {!admin && (
+        <div className="row">
+          <EditAccount account={account} />
+          <DialogButton label="New token" title={`New token for ${name}`} submit="Create" onSubmit={issue}>
+            <Field label="Name" name="name" required maxLength={100} />
+          </DialogButton>
           <DialogButton
             label={verb}
             danger={!suspended}
             title={`${verb} ${name}?`}
             onSubmit={() => accounts.update(id, { suspended: !suspended })}
           >
-            <p>
-              {suspended
-                ? 'Its tokens and apps work again.'
-                : 'Its tokens stop working and its apps go offline. Nothing is deleted.'}
-            </p>
+            <p>{effect}</p>
           </DialogButton>
-        )}
-      </div>
+        </div>
+      )}
     </li>
   );
 }

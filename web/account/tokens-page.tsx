@@ -1,8 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
+import { KeyRound } from 'lucide-react';
 import { useState } from 'react';
 import type { Token } from '../../src/client/index.js';
 import { useSession } from '../session/session.js';
 import { Page } from '../shell/page.js';
+import { Empty } from '../ui/card.js';
 import { type Secret, ShownOnce } from '../ui/copyable.js';
 import { DialogButton } from '../ui/dialog-button.js';
 import { Field, Select } from '../ui/field.js';
@@ -46,13 +48,19 @@ export function TokensPage() {
     <Page title="Tokens" about="For the CLI, agents, CI and Publish buttons." aside={add}>
       <ShownOnce secret={secret} />
       <Loaded query={tokens}>
-        {(all) => (
-          <ul className="list card" aria-label="Tokens">
-            {all.map((token) => (
-              <TokenRow key={token.id} token={token} />
-            ))}
-          </ul>
-        )}
+        {(all) =>
+          all.length === 0 ? (
+            <Empty icon={<KeyRound />} title="No tokens yet">
+              <p>Give each tool its own, so that history shows which one published and you can revoke it alone.</p>
+            </Empty>
+          ) : (
+            <ul className="list card" aria-label="Tokens">
+              {all.map((token) => (
+                <TokenRow key={token.id} token={token} />
+              ))}
+            </ul>
+          )
+        }
       </Loaded>
     </Page>
   );

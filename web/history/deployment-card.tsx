@@ -33,12 +33,7 @@ export function DeploymentCard({ deployment, log, message, stillLive, children }
     <Card title={titleOf(deployment)} about={<Origin deployment={deployment} />} aside={aside}>
       <Stages deployment={deployment} />
       {children}
-      {status === 'failed' && error && (
-        <Notice tone="bad">
-          <strong>Failed while {error.stage}.</strong> {stillLive && `Visitors still see #${stillLive.number}.`}
-          <pre>{error.message}</pre>
-        </Notice>
-      )}
+      {status === 'failed' && error && <Failure error={error} stillLive={stillLive} />}
       {status !== 'failed' && message && (
         <Notice tone={status === 'succeeded' ? 'good' : finishedAt ? 'quiet' : 'busy'}>
           {message} {finishedAt && live && url && <SiteLink url={url} />}
@@ -51,5 +46,16 @@ export function DeploymentCard({ deployment, log, message, stillLive, children }
         </div>
       )}
     </Card>
+  );
+}
+
+function Failure({ error, stillLive }: { error: NonNullable<Deployment['error']>; stillLive?: Deployment | null }) {
+  const [cause, ...output] = error.message.split('\n');
+  return (
+    <Notice tone="bad">
+      <strong>Failed while {error.stage}.</strong> {stillLive && `Visitors still see #${stillLive.number}.`}
+      <p>{cause}</p>
+      {output.length > 0 && <pre>{output.join('\n').trim()}</pre>}
+    </Notice>
   );
 }

@@ -52,7 +52,8 @@ export function ProjectPage({ name, route: [tab = 'publish', id] }: { name: stri
     <Page
       title={name}
       about={project === undefined ? '\u00a0' : link}
-      badge={project && <ProjectBadges project={project} />}
+      badge={project && <ProjectBadges project={{ ...project, latest: publishing.deployment ?? null }} />}
+      aside={preview && <a href={pathTo('projects', parent, 'previews')}>All previews of {parent}</a>}
     >
       <nav className="tabs" aria-label="Project">
         <Links links={links} current={pathTo('projects', name, tab)} />

@@ -63,7 +63,7 @@ function NewPreview({ name }: { name: string }) {
   const [lifetime, setLifetime] = useState(DAY);
   const label = typed || 'preview';
   return (
-    <Card title="New preview" about="It leaves the live app, its variables and its volume alone.">
+    <Card title="New preview" about="Apart from the live app, its secrets and its data.">
       <DropZone choice={choice} onChoose={setChoice} />
       <div className="row">
         <Field

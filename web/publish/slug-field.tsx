@@ -5,13 +5,14 @@ import { useSettled } from '../ui/use-settled.js';
 
 interface SlugFieldProps {
   project: string;
+  current?: string | null;
   value: string;
   onChange(slug: string): void;
   required?: boolean;
 }
 
 /** The link's name, with the server's word on whether it is free. */
-export function SlugField({ project, value, onChange, required }: SlugFieldProps) {
+export function SlugField({ project, current, value, onChange, required }: SlugFieldProps) {
   const { client } = useSession();
   const slug = useSettled(value);
   const { data, error } = useQuery({
@@ -25,7 +26,9 @@ export function SlugField({ project, value, onChange, required }: SlugFieldProps
       return { hint: required ? 'Letters, digits and dashes.' : 'Optional. Shiponce picks one if you do not.' };
     if (slug !== value || !(data || error)) return { hint: 'Checking…' };
     if (!data) return { tone: 'warn', hint: error?.message };
-    if (data.available) return { tone: 'good', hint: `${new URL(data.url).host} is available to this project.` };
+    const { host } = new URL(data.url);
+    if (slug === current) return { hint: host };
+    if (data.available) return { tone: 'good', hint: `${host} is available.` };
     const { suggestion } = data;
     const offer = suggestion && (
       <button type="button" className="suggestion" onClick={() => onChange(suggestion)}>

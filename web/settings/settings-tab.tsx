@@ -26,7 +26,7 @@ export function SettingsTab({ project }: { project: Project }) {
     </DialogButton>
   );
   return (
-    <>
+    <div className="stack settings">
       {live && <Rename project={project} />}
       <Sleep project={project} />
       <Card
@@ -50,7 +50,7 @@ export function SettingsTab({ project }: { project: Project }) {
         about="Removes the app, its history and its variables for good."
         aside={<Delete project={project} />}
       />
-    </>
+    </div>
   );
 }
 
@@ -69,7 +69,7 @@ function Rename({ project }: { project: Project }) {
         onSubmit={() => mustShip(client.rename(project.name, { slug }))}
         onDone={() => setTyped(undefined)}
       >
-        <SlugField project={project.name} value={slug} onChange={setTyped} required />
+        <SlugField project={project.name} current={project.slug} value={slug} onChange={setTyped} required />
         {typed !== undefined && project.running && project.running.kind !== 'rename' && <WaitsItsTurn />}
       </Form>
     </Card>

@@ -4,7 +4,8 @@ import { ArrowUpRight } from 'lucide-react';
 export function SiteLink({ url }: { url: string }) {
   return (
     <a className="site" href={url} target="_blank" rel="noopener noreferrer">
-      {new URL(url).host} <ArrowUpRight />
+      {new URL(url).host}
+      <ArrowUpRight />
     </a>
   );
 }
