@@ -63,6 +63,21 @@ test('each name gets its own certificate, and a renewed one once it is told', as
   expect(await handshake('app.localhost')).toBe('app.localhost');
 });
 
+test("a handshake waits for a host's first certificate", async () => {
+  const gateway = await secureGateway();
+  const issued = selfSigned('app.localhost');
+  let issue = () => {};
+  gateway.certificates['app.localhost'] = new Promise((resolve) => {
+    issue = () => resolve(issued);
+  });
+  const socket = connect({ host: '127.0.0.1', port: gateway.httpsPort, servername: 'app.localhost', ca: issued.cert });
+  await expect.poll(() => gateway.asked).toHaveLength(1);
+  gateway.worker.forgetCertificates();
+  issue();
+  await once(socket, 'secureConnect');
+  socket.destroy();
+});
+
 test('HTTP answers challenges and redirects everything else', async () => {
   const gateway = await secureGateway();
   gateway.site({ 'index.html': 'home' });

@@ -125,33 +125,22 @@ describe('bodies', () => {
     expect(await text(response)).toBe('two');
   });
 
-  test.each([{}, { connection: 'close' }])(
-    'a slow visitor slows the app, and gets every byte (%o)',
-    async (headers) => {
-      const chunk = randomBytes(2 ** 20);
-      let produced = 0;
-      const source = function* () {
-        for (; produced < 64; produced++) yield chunk;
-      };
-      const app = await testApp((_, response) =>
-        Readable.from(source(), { objectMode: false }).pipe(response.writeHead(200, headers)),
-      );
-      const got = createHash('sha1');
-      let [received, lead] = [0, 0];
-      for await (const data of await (await fronting(app)).open('/')) {
-        got.update(data);
-        received += data.length;
-        lead = Math.max(lead, produced - received / 2 ** 20);
-        await new Promise(setImmediate);
-      }
-      expect(lead).toBeLessThan(40);
-      expect(got.digest('hex')).toBe(
-        createHash('sha1')
-          .update(Buffer.concat(Array(64).fill(chunk)))
-          .digest('hex'),
-      );
-    },
-  );
+  test('a visitor who stops reading stops the app, and then gets every byte', async () => {
+    const chunk = randomBytes(2 ** 20);
+    const [sent, got] = [createHash('sha1'), createHash('sha1')];
+    let [produced, limit] = [0, 300];
+    const source = function* () {
+      for (; produced < limit; produced++) yield sent.update(chunk) && chunk;
+    };
+    const app = await testApp((_, response) => Readable.from(source(), { objectMode: false }).pipe(response));
+    const response = await (await fronting(app)).open('/');
+    const looks = [];
+    await expect.poll(() => looks.push(produced) && looks.at(-5) === produced).toBe(true);
+    expect(produced).toBeLessThan(limit);
+    limit = produced + 2;
+    for await (const data of response) got.update(data);
+    expect(got.digest('hex')).toBe(sent.digest('hex'));
+  });
 
   test('an answer that ends with its connection arrives whole', async () => {
     const bytes = randomBytes(300_000);
@@ -259,6 +248,17 @@ describe('failures', () => {
       names.push(seen.name);
     }
     expect(new Set(names)).toEqual(new Set(['a', 'b']));
+  });
+
+  test('a read that hangs on an address that left the instance goes to another', async () => {
+    const [gateway, lost] = [await testWorker({ drainSeconds: 0.01 }), await manualApp()];
+    gateway.app([lost.address], { instance: 'service' });
+    const warm = gateway.get('/');
+    (await lost.next()).end();
+    await warm;
+    const [hanging] = [gateway.get('/'), await lost.next()];
+    gateway.app([(await echoApp('moved')).address], { instance: 'service' });
+    expect((await hanging).text).toContain('"moved"');
   });
 
   test('a POST to a dead instance waits for the next one', async () => {

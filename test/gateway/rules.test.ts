@@ -110,6 +110,8 @@ test.each([
   ['_redirects', 'a /b', /path starts with/],
   ['_redirects', '/a /b\n'.repeat(10_001), /Line 10001 and the rest/],
   ['_redirects', '#'.repeat(2 ** 20 + 1), /larger than 1 MB/],
+  ['_redirects', '/a/* /b\n'.repeat(1001), /Line 1001 .*limit is 1,000/],
+  ['_redirects', '/*/:a /b', /only plain text/],
   ['_headers', '  X-A: 1', /needs a path/],
   ['_headers', '/a\n  Transfer-Encoding: chunked', /sets transfer-encoding itself/],
   ['_headers', '/a\n  X-A: \0', /Name: value/],

@@ -15,8 +15,9 @@ async function openStreams(gateway) {
   new WebSocketServer({ server: app.server }).on('connection', (peer) => peer.on('message', (data) => peer.send(data)));
   gateway.app([app.address]);
   const [opening, source] = [gateway.open('/'), await app.next()];
-  source.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders();
+  source.writeHead(200, { 'content-type': 'text/event-stream', 'x-name': 'é' }).write('', 'latin1');
   const events = await opening;
+  expect(events.headers['x-name']).toBe('é');
   const socket = dial(gateway);
   await once(socket, 'open');
   const ended = Promise.all([once(socket, 'close'), once(events, 'end'), once(source, 'close')]);

@@ -38,18 +38,19 @@ export class Apps {
     return [...this.#draining].map((instance) => instance.name);
   }
 
-  apply({ projectId, route: any }: RouteChange): void {
-    const route = any?.type === 'server' ? any : undefined;
+  apply({ projectId, route: changed }: RouteChange): void {
+    const route = changed?.type === 'server' ? changed : undefined;
     const name = route?.state === 'ready' && route.addresses.length > 0 ? route.instance : null;
+    const drainMs = this.deps.settings.drainSeconds * 1000;
     const before = this.#routed.get(projectId);
     if (before && before.name !== name) {
       this.#routed.delete(projectId);
       this.#draining.add(before);
-      before.retire(this.deps.settings.drainSeconds * 1000);
+      before.retire(drainMs);
     }
     if (route && name !== null) {
       const instance = this.#routed.get(projectId) ?? this.#instanceNamed(name, route);
-      instance.follow(route);
+      instance.follow(route, drainMs);
       this.#routed.set(projectId, instance);
     }
     // Visitors are held until the old instance has let go of its volume, so its streams get no grace.

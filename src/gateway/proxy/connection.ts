@@ -75,6 +75,10 @@ export class Connection {
     this.socket.destroy();
   }
 
+  failIfUnanswered(): void {
+    if (!this.#head) this.#fail(false);
+  }
+
   onHead(head: ResponseHead) {
     if (head.status === 101 && this.maySwitch) {
       this.#head = head;

@@ -95,7 +95,7 @@ export class Exchange implements Receiver {
     visit.begin(head.status, headers);
     if (length !== undefined) return;
     // A stream may be silent for long, and its visitor is waiting for the headers.
-    process.nextTick(() => this.#over || visit.response.flushHeaders());
+    process.nextTick(() => this.#over || visit.flush());
     if (isEventStream) this.#forgetStream = instance.addStream(() => this.#hangUp() && visit.response.end());
   }
 

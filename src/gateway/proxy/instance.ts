@@ -29,23 +29,23 @@ export class Instance {
   ) {}
 
   /** Puts it in the routes, or back in them. */
-  follow(route: ServerRoute): void {
+  follow(route: ServerRoute, drainMs: number): void {
     if (route.sleepAfterSeconds !== this.route.sleepAfterSeconds) this.#stopReporting();
     this.route = route;
     this.retired = this.#streamsEnded = false;
     clearTimeout(this.#streamDeadline);
     const before = this.#pools;
     this.#pools = route.addresses.map((at) => before.find((pool) => pool.address === at) ?? new Pool(at));
-    for (const pool of before) if (!this.#pools.includes(pool)) pool.close();
+    for (const pool of before) if (!this.#pools.includes(pool)) pool.abandon(drainMs);
     if (this.#open > 0) this.#noteUse();
   }
 
-  retire(streamGraceMs: number): void {
+  retire(drainMs: number): void {
     this.retired = true;
     for (const pool of this.#pools.splice(0)) pool.close();
     this.#stopReporting();
     if (this.#open === 0) this.events.drained(this);
-    else this.#streamDeadline = setTimeout(() => this.endStreams(), streamGraceMs).unref();
+    else this.#streamDeadline = setTimeout(() => this.endStreams(), drainMs).unref();
   }
 
   /** The next address in turn, passing over those that failed lately unless all did. */

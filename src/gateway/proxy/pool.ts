@@ -6,6 +6,7 @@ const MAX_IDLE = 256;
 /** The connections to one address of an instance. */
 export class Pool {
   readonly #idle: Connection[] = [];
+  readonly #all = new Set<Connection>();
   #shunnedUntil = 0;
   #closed = false;
 
@@ -35,7 +36,9 @@ export class Pool {
       const connection = new Connection({ host, port: Number(this.address.slice(colon + 1)) }, maySwitch);
       await connection.opened;
       this.#shunnedUntil = 0;
+      this.#all.add(connection);
       connection.socket.on('close', () => {
+        this.#all.delete(connection);
         const index = this.#idle.indexOf(connection);
         if (index >= 0) this.#idle.splice(index, 1);
       });
@@ -44,6 +47,14 @@ export class Pool {
       this.#shunnedUntil = performance.now() + SHUN_MS;
       throw error;
     }
+  }
+
+  /** For an address that left its instance. If its machine is gone, its connections are silent and would stay so. */
+  abandon(afterMs: number): void {
+    this.close();
+    setTimeout(() => {
+      for (const connection of this.#all) connection.failIfUnanswered();
+    }, afterMs).unref();
   }
 
   /** Closes idle connections now, and busy ones when they are done. */

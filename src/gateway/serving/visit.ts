@@ -5,7 +5,7 @@ import type { Writable } from 'node:stream';
 export type Request = IncomingMessage | Http2ServerRequest;
 
 /** What responses over HTTP/1 and HTTP/2 have in common. */
-export interface Response extends Writable, Pick<ServerResponse, 'headersSent' | 'flushHeaders'> {
+export interface Response extends Writable, Pick<ServerResponse, 'headersSent'> {
   writeHead(status: number, headers: string[]): unknown;
 }
 
@@ -46,6 +46,11 @@ export class Visit {
   begin(status: number, headers: string[]): void {
     this.response.writeHead(status, this.isHttp2 ? joinRepeats(headers) : headers);
     this.count(status);
+  }
+
+  /** Sends the headers ahead of the body. Node's `flushHeaders` would mangle those that are not ASCII. */
+  flush(): void {
+    if (!this.isHttp2) this.response.write('', 'latin1');
   }
 
   answer(status: number, headers: string[], body?: Buffer): void {

@@ -1,12 +1,9 @@
 import { createHash } from 'node:crypto';
 
-/** Netlify's way to protect paths in `_headers`: `Basic-Auth: name:password other:password`. It is never sent on. */
-export const BASIC_AUTH = 'basic-auth';
-
 // Digests are compared, so that timing says nothing about a password.
 const digest = (credentials: Buffer) => createHash('sha256').update(credentials).digest('hex');
 
-/** Whether an `Authorization` header holds one of the rule's names with its password. */
+/** Whether an `Authorization` header holds one of a `Basic-Auth` rule's names with its password. */
 export function passwordCheck(values: string[]): (authorization: string | undefined) => boolean {
   const pairs = values.flatMap((value) => value.split(/[ \t]+/)).filter((pair) => pair.includes(':'));
   const allowed = new Set(pairs.map((pair) => digest(Buffer.from(pair, 'latin1'))));

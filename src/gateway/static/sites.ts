@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { StaticRoute } from '../../routes/route.js';
-import { headersFor } from '../../routes/rules/headers.js';
+import { BASIC_AUTH, headersFor } from '../../routes/rules/headers.js';
 import { decodePath } from '../../routes/rules/pattern.js';
 import type { SourceReader } from '../../sources/sources.js';
 import type { WorkerSettings } from '../protocol.js';
@@ -9,12 +9,12 @@ import { sendPage, sendRedirect } from '../serving/pages.js';
 import type { Visit } from '../serving/visit.js';
 import { isHashed } from './hashed.js';
 import { createLibrary } from './library.js';
-import { BASIC_AUTH, passwordCheck } from './passwords.js';
+import { passwordCheck } from './passwords.js';
 import { describeFile, type Resource } from './resource.js';
 import { Sender } from './send.js';
 import { type Asked, type Found, fallback, find, type Site } from './site.js';
 
-const MAX_PATH_LENGTH = 4096;
+const MAX_PATH_LENGTH = 2048;
 const MAX_PATH_DEPTH = 100;
 const ANSWER_CACHE_BYTES = 8 * 1024 * 1024;
 
@@ -32,10 +32,7 @@ interface Answer {
 export class Sites {
   readonly #open: ReturnType<typeof createLibrary>;
   readonly #sender: Sender;
-  readonly #answers = new LRUCache<string, Answer>({
-    maxSize: ANSWER_CACHE_BYTES,
-    sizeCalculation: ({ resource }, key) => 1500 + key.length + (resource?.plain.headers.join('').length ?? 0),
-  });
+  readonly #answers = new LRUCache<string, Answer>({ maxSize: ANSWER_CACHE_BYTES });
 
   constructor(
     private readonly settings: WorkerSettings,
@@ -51,12 +48,10 @@ export class Sites {
 
   /** Returns a promise only where it has to wait. */
   serve(visit: Visit, route: StaticRoute): Promise<void> | undefined {
-    const { host, target, request } = visit;
+    const { host, target } = visit;
     const mark = target.indexOf('?');
     const path = mark < 0 ? target : target.slice(0, mark);
     const query = mark < 0 ? '' : target.slice(mark);
-    if (request.method !== 'GET' && request.method !== 'HEAD') return void sendPage(visit, 'readOnly');
-
     const known = this.#answers.get(host + path) ?? (query ? this.#answers.get(`${host} ${target}`) : undefined);
     if (known?.route === route && (known.until === undefined || Date.now() < known.until)) {
       return this.#send(visit, known, query);
@@ -68,14 +63,15 @@ export class Sites {
     const { host, target } = visit;
     // Some clients send UTF-8 unencoded, and Node reads it a byte to a character.
     const path = decodePath(rawPath.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`));
-    if (rawPath.length > MAX_PATH_LENGTH || path.split('/').length > MAX_PATH_DEPTH) return sendPage(visit, 'tooLong');
+    if (path.length > MAX_PATH_LENGTH || path.split('/').length > MAX_PATH_DEPTH) return sendPage(visit, 'tooLong');
     if (/\p{Cc}/u.test(path)) return sendPage(visit, 'badRequest');
 
     const site = await this.#open(route.accountId, route.release);
     const answer = await this.#work(route, site, { host, path, query });
     const byQuery = site.redirects.some((rule) => rule.query.length > 0 && rule.from(host, path));
     if (byQuery) this.#answers.delete(host + rawPath);
-    this.#answers.set(byQuery ? `${host} ${target}` : host + rawPath, answer);
+    const size = 1500 + 2 * target.length + JSON.stringify([answer.found, answer.resource?.plain.headers]).length;
+    this.#answers.set(byQuery ? `${host} ${target}` : host + rawPath, answer, { size });
     return this.#send(visit, answer, query);
   }
 
@@ -121,7 +117,9 @@ export class Sites {
   }
 
   #send(visit: Visit, { found, resource, admits }: Answer, query: string): Promise<void> | undefined {
-    if (admits && !admits(visit.request.headers.authorization)) sendPage(visit, 'signIn');
+    const { method, headers } = visit.request;
+    if (admits && !admits(headers.authorization)) sendPage(visit, 'signIn');
+    else if (method !== 'GET' && method !== 'HEAD' && 'file' in found) sendPage(visit, 'readOnly');
     else if (resource) return this.#sender.send(visit, resource);
     else if ('file' in found) sendPage(visit, 'noPage', found.status);
     else

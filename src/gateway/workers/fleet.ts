@@ -23,13 +23,16 @@ export class Fleet {
   readonly #members = new Set<Member>();
   readonly #responses = { '1xx': 0, '2xx': 0, '3xx': 0, '4xx': 0, '5xx': 0 };
   readonly #stopping = new AbortController();
+  readonly #maxWorkers: number;
   #first?: Member;
   #sockets: Sockets = [];
 
   constructor(
     private readonly main: Omit<MainCalls, 'drained'>,
     private readonly deps: FollowerDeps,
-  ) {}
+  ) {
+    this.#maxWorkers = deps.config.gatewayWorkers ?? Math.min(availableParallelism(), DEFAULT_MAX_WORKERS);
+  }
 
   async start(): Promise<void> {
     this.#first = await this.#add(spawnThread);
@@ -93,9 +96,7 @@ export class Fleet {
 
   async #supervise(): Promise<void> {
     const { signal } = this.#stopping;
-    const decide = createScaling(
-      this.deps.config.gatewayWorkers ?? Math.min(availableParallelism(), DEFAULT_MAX_WORKERS),
-    );
+    const decide = createScaling(this.#maxWorkers);
     while (!signal.aborted) {
       try {
         await delay(LOOK_MS, undefined, { signal });
@@ -121,6 +122,8 @@ export class Fleet {
   async #grow(): Promise<void> {
     // Windows gives sockets no file descriptor to share.
     if (this.#sockets.some((fd) => fd < 0)) return;
+    // Retired workers stay for as long as their WebSockets do, and must not pile up.
+    if (this.#members.size >= 2 * this.#maxWorkers) return;
     await this.#add((main) => spawnProcess(main, this.#sockets));
     this.deps.logger.info({ workers: this.#members.size }, 'The gateway added a worker');
   }

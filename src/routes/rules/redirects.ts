@@ -1,5 +1,5 @@
 import { readLines } from './lines.js';
-import { type Captures, fill, type Pattern, parsePattern, UnusableLine } from './pattern.js';
+import { type Captures, fill, type Pattern, patternParser, UnusableLine } from './pattern.js';
 
 export interface RedirectRule {
   from: Pattern;
@@ -20,11 +20,12 @@ export const isRedirect = (status: number) => REDIRECTS.includes(status);
 /** Reads a `_redirects` file: `from [name=:value ...] to [status[!]]` on each line. */
 export function parseRedirects(bytes: Uint8Array): { rules: RedirectRule[]; notes: string[] } {
   const rules: RedirectRule[] = [];
-  const notes = readLines(bytes, (line) => rules.push(parseRule(line)));
+  const parsePattern = patternParser();
+  const notes = readLines(bytes, (line) => rules.push(parseRule(line, parsePattern)));
   return { rules, notes };
 }
 
-function parseRule(line: string): RedirectRule {
+function parseRule(line: string, parsePattern: (text: string) => Pattern): RedirectRule {
   const [from = '', ...words] = line.split(/\s#/, 1).join('').trim().split(/\s+/);
   const target = words.findIndex((word) => word.startsWith('/') || ABSOLUTE.test(word));
   const [to, code = '301', ...conditions] = target < 0 ? [] : words.slice(target);
