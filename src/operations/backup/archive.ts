@@ -10,6 +10,9 @@ const PART_BYTES = 4 * 2 ** 20;
 export type Content = AsyncIterable<Uint8Array | string> | Iterable<Uint8Array | string>;
 export type AddItem = (name: string, content: Content) => Promise<void>;
 
+/** From `add`: the archive failed or was stopped, and the item's source is not at fault. */
+export class ArchiveClosed extends Error {}
+
 /** Writes a new tar.gz that only its owner can read, from the items that `fill` adds one after another. */
 export async function writeArchive<T>(path: string, signal: AbortSignal, fill: (add: AddItem) => Promise<T>) {
   const tar = pack();
@@ -21,7 +24,7 @@ export async function writeArchive<T>(path: string, signal: AbortSignal, fill: (
       tar
         .entry({ name, mode: 0o600 }, Buffer.concat(chunks), (error) => (error ? reject(error) : resolve()))
         .on('error', reject);
-    });
+    }).catch((cause) => Promise.reject(new ArchiveClosed('The archive takes no more.', { cause })));
 
   async function add(name: string, content: Content) {
     const chunks: Uint8Array[] = [];

@@ -4,7 +4,7 @@ import type { Queries } from '../../database/database.js';
 import { openDatabase } from '../../database/open.js';
 import { messageOf } from '../../errors/error.js';
 import { isServerRelease } from '../../orchestrator/in-use.js';
-import type { AddItem } from './archive.js';
+import { type AddItem, ArchiveClosed } from './archive.js';
 import { ARTIFACTS } from './format.js';
 import type { Subject } from './subject.js';
 import { snapshot } from './tables.js';
@@ -36,6 +36,7 @@ export async function snapshotWithArtifacts(
       await add(item, await runtime.exportArtifact(artifact));
       return { item };
     } catch (error) {
+      if (error instanceof ArchiveClosed) throw error;
       return { gap: `${title} could not be copied: ${messageOf(error)}` };
     }
   }
