@@ -26,7 +26,7 @@ export async function uploadFiles(http: Http, files: UploadFile[], options: Uplo
     contents.set(hash, blob);
     entries.push({ path: file.path, hash, size: blob.size, executable: file.executable });
   }
-  return sendSource(http, { entries, read: async ({ hash }) => contents.get(hash) as Blob }, options);
+  return sendSource(http, { entries: () => entries, read: async ({ hash }) => contents.get(hash) as Blob }, options);
 }
 
 /** Makes a source of a tar, tar.gz or zip. */

@@ -35,7 +35,7 @@ export async function uploadFolder(
     };
     const read = async ({ path, size }: { path: string; size: number }) =>
       size > SMALL_FILE_BYTES ? ((await openAsBlob(join(root, path))) as Blob) : readFileSync(join(root, path));
-    const source = { entries: entriesOf(listing), delta: last && deltaOf(listing, last, before), read };
+    const source = { entries: () => entriesOf(listing), delta: last && deltaOf(listing, last, before), read };
     const uploaded = await sendSource(http, source, options);
     if (uploaded.digest !== last?.digest || listing.files.some((file) => file !== before.get(file[0]))) {
       writeRecord(record, { digest: uploaded.digest, ...listing }, !last);

@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import { isJunk } from '../client/upload/left-out.js';
 import type { Config } from '../config/config.js';
 import type { Database } from '../database/database.js';
-import { ShiponceError } from '../errors/error.js';
 import { readBatch } from './batch.js';
 import { collect } from './collect.js';
 import { contentOf } from './content.js';
@@ -46,33 +45,31 @@ export function createSources({ database, blobs, config, storageLimitOf }: Deps)
           content: contentOf(typeof file === 'string' ? Buffer.from(file) : Buffer.from(file.base64, 'base64')),
         }));
       const entries = read.map(({ path, content }) => [path, fileEntry(content)] as const);
-      return addWhole(intake, accountId, { entries, contents: read.map(({ content }) => content) }).catch(
-        explainFullDisk,
-      );
+      return addWhole(intake, accountId, { entries, contents: read.map(({ content }) => content) });
     },
 
     addDirectory: async (accountId, directory) =>
-      addWhole(intake, accountId, { ...(await readDirectory(config, directory)), built: true }).catch(explainFullDisk),
+      addWhole(intake, accountId, { ...(await readDirectory(config, directory)), built: true }),
 
     addArchive: (accountId, upload) =>
       receive(accountId, upload, async (body, spool) => {
         const { unpack } = await import('./archives/unpack.js');
         const { notes, ...source } = await unpack(config, body, spool);
         return { digest: await addWhole(intake, accountId, source), notes };
-      }).catch(explainFullDisk),
+      }),
 
     addBlobs: (accountId, upload) =>
       receive(accountId, upload, async (body, spool) =>
         storeBlobs(intake, accountId, await readBatch(config, body, spool)),
-      ).catch(explainFullDisk),
+      ),
 
-    addManifest: (accountId, body) => addDescribed(intake, accountId, body).catch(explainFullDisk),
+    addManifest: (accountId, body) => addDescribed(intake, accountId, body),
 
     async keep(accountId, digest) {
       if (!(await touchManifest(database, accountId, digest))) throw sourceNotFound(digest);
     },
 
-    checkout: (accountId, digest, directory) => checkout(reader, accountId, digest, directory).catch(explainFullDisk),
+    checkout: (accountId, digest, directory) => checkout(reader, accountId, digest, directory),
 
     async collect(accountId, inUse) {
       await collect({ ...intake, deployedGraceMs: config.deployedSourceGraceSeconds * 1000 }, accountId, inUse);
@@ -81,9 +78,4 @@ export function createSources({ database, blobs, config, storageLimitOf }: Deps)
 
     storedBytes: (accountId) => storedBytes(database, accountId),
   };
-}
-
-function explainFullDisk(error: NodeJS.ErrnoException): never {
-  if (!['ENOSPC', 'EDQUOT', 'SQLITE_FULL'].includes(error.code ?? '')) throw error;
-  throw new ShiponceError('disk_full', "The server's disk has no room for these files. Free some, then publish again.");
 }

@@ -29,7 +29,7 @@ export interface Uploaded {
 }
 
 export interface HashedSource {
-  entries: ManifestEntry[];
+  entries(): ManifestEntry[];
   read(file: HashedFile): Promise<Uint8Array | Blob>;
   /** The same source as changes to an earlier one. */
   delta?: ManifestBody;
@@ -41,14 +41,14 @@ type HashedFile = Extract<ManifestEntry, { hash: string }>;
 export async function sendSource(http: Http, source: HashedSource, options: UploadOptions): Promise<Uploaded> {
   const request = { signal: options.signal, repeatable: true, waitSeconds: STORING_SECONDS };
   const sent = { sentFiles: 0, sentBytes: 0 };
-  let described = source.delta ?? { files: source.entries };
+  let described = source.delta ?? { files: source.entries() };
 
   async function describe(): Promise<ManifestAnswer> {
     try {
       return await http.json('POST', '/v1/sources/manifests', { ...request, json: described });
     } catch (error) {
       if (!described.base || !hasCode(error, 'source_not_found')) throw error;
-      described = { files: source.entries };
+      described = { files: source.entries() };
       return describe();
     }
   }
