@@ -1,3 +1,4 @@
+import { utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { create } from 'tar';
 import { describe, expect, test } from 'vitest';
@@ -89,6 +90,7 @@ describe.skipIf(!hasChromium)('everyday work in the workspace', () => {
     await sees(tab, 'Published.');
     expect((await served('packed')).text).toBe('packed');
 
+    utimesSync(join(site, 'index.html'), 1000, 1000);
     await choose(tab, 'Choose folder', site);
     await sees(tab, '1 file');
     writeFiles(site, page('edited since'));
@@ -105,6 +107,7 @@ describe.skipIf(!hasChromium)('everyday work in the workspace', () => {
     await button(tab, 'Add').click();
     await row(tab, 'KEY').waitFor();
     await choose(tab, 'Import .env', join(folder({ '.env': '\ufeffGREETING="good evening, "\r\n' }), '.env'));
+    await sees(tab, 'Changes to GREETING, KEY');
     await button(tab, 'Apply now').click();
     await sees(tab.getByRole('region', { name: 'Publish #2' }), 'Published.');
     expect((await served('app')).text).toBe('good evening, two\n$lines');

@@ -148,7 +148,8 @@ describe.skipIf(!hasChromium)('following a build in the workspace', () => {
     const lines = (await log.locator('pre').innerText()).split('\n');
     expect(lines).toHaveLength(1000);
     expect(lines).toContain('line 20000');
-    expect(await log.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight)).toBeLessThan(2);
+    const belowTheFold = (box) => box.lastChild.getBoundingClientRect().bottom - box.getBoundingClientRect().bottom;
+    expect(await log.evaluate(belowTheFold)).toBeLessThanOrEqual(0);
     const [download] = await Promise.all([tab.waitForEvent('download'), button(tab, 'Download log').click()]);
     expect(Buffer.concat(await (await download.createReadStream()).toArray()).toString()).toContain('line 15000');
   });

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useMemo, useRef, useState } from 'react';
+import { useMemo, useState } from 'react';
 
 export const SHOWN_LINES = 1000;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: terminal colour and cursor codes begin with ESC
@@ -13,7 +13,6 @@ interface LogViewProps {
 
 /** The end of a log, as text. It keeps to the newest line, and stands still while the user has scrolled up to read. */
 export function LogView({ label, text, placeholder, tall }: LogViewProps) {
-  const box = useRef<HTMLDivElement>(null);
   const [held, setHeld] = useState<string>();
   const current = (text && held) || text;
   const lines = useMemo(
@@ -25,25 +24,20 @@ export function LogView({ label, text, placeholder, tall }: LogViewProps) {
     [current],
   );
 
-  useLayoutEffect(() => {
-    if (held === undefined && lines.length > 0) box.current?.scrollTo(0, box.current.scrollHeight);
-  }, [held, lines]);
-
   return (
     <div
-      ref={box}
       className={tall ? 'log tall' : 'log'}
       role="log"
       aria-label={label}
       aria-live="off"
       // biome-ignore lint/a11y/noNoninteractiveTabindex: a scrolling region must be reachable by keyboard
       tabIndex={0}
-      onScroll={({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) =>
-        setHeld(scrollHeight - scrollTop - clientHeight < 40 ? undefined : current)
-      }
+      onScroll={({ currentTarget }) => setHeld(currentTarget.scrollTop > -40 ? undefined : current)}
     >
-      {lines.length > SHOWN_LINES && <p>Earlier lines are in the download.</p>}
-      {text ? <pre>{lines.slice(-SHOWN_LINES).join('\n')}</pre> : <p>{placeholder}</p>}
+      <div>
+        {lines.length > SHOWN_LINES && <p>Earlier lines are in the download.</p>}
+        {text ? <pre>{lines.slice(-SHOWN_LINES).join('\n')}</pre> : <p>{placeholder}</p>}
+      </div>
     </div>
   );
 }
