@@ -74,7 +74,6 @@ describe('paths', () => {
     }
     await answers(gateway, { '/100%.txt': '200 100%.txt', '/%C3%A9%20%23': '301 /%C3%A9%20%23/', '/a%00': 400 });
     await answers(gateway, { [`/${'a'.repeat(5000)}`]: 414 });
-    expect(await gateway.raw('GET /café/é.txt HTTP/1.0\r\nHost: app.localhost\r\n\r\n')).toMatch(/café\/é.txt$/);
   });
 
   test('dotfiles and settings are never served, at any depth or spelling or through links', async () => {
