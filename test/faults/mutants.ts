@@ -1,0 +1,41 @@
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const ROOT = join(import.meta.dirname, '../..');
+
+/** Faults that the checker must find: edits to the built JavaScript, and the rule that each one breaks. */
+export const MUTANTS = {
+  // A worker's writes no longer ask whether the claim is still its own.
+  'no-fence': {
+    breaks: 'only the owner of the claim promotes',
+    edits: [['publishing/lease.js', /eb\.and\(this\.#mine\)/g, 'eb("id", "=", this.#mine.id)']],
+  },
+  // The project is read with no lock, and the claim is written if that read found it free.
+  'read-then-write': {
+    breaks: 'a claim passes on only when its deployment ends',
+    edits: [
+      ['publishing/projects.js', /locking\(tx\)(?=\.where\("account_id")/g, 'tx.db.selectFrom("projects").selectAll()'],
+      ['publishing/admit.js', /eb\("claim_id", "is", null\)/g, 'eb.lit(project.claim_id === null)'],
+      // Numbers stay unique, or a constraint would refuse the second winner.
+      [
+        'publishing/admit.js',
+        /project\.last_number \+ 1/g,
+        `(await tx.db.updateTable("projects").set((eb) => ({ last_number: eb("last_number", "+", 1) }))
+          .where("id", "=", project.id).returningAll().executeTakeFirstOrThrow()).last_number`,
+      ],
+    ],
+  },
+};
+
+/** Copies a build into a folder, edits the copy and returns its path. */
+export function mutate(build, { edits }, directory) {
+  const copy = join(directory, 'dist');
+  cpSync(build, copy, { recursive: true });
+  for (const name of ['package.json', 'node_modules']) symlinkSync(join(ROOT, name), join(directory, name));
+  for (const [file, pattern, replacement] of edits) {
+    const code = readFileSync(join(copy, file), 'utf8');
+    if (!code.match(pattern)) throw new Error(`The mutation no longer applies: ${file} has no ${pattern}.`);
+    writeFileSync(join(copy, file), code.replace(pattern, replacement));
+  }
+  return copy;
+}
