@@ -16,7 +16,11 @@ const MIGRATION_LOCK = 7400_7480;
 /** Brings the schema up to date in one transaction, so simultaneous starts take turns and a crash leaves no half. */
 export async function migrate(database: Database): Promise<void> {
   await database.transaction(async ({ db }) => {
-    if (database.dialect === 'postgres') await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);
+    if (database.dialect === 'postgres') {
+      await sql`set local lock_timeout = 0`.execute(db);
+      await sql`set local idle_in_transaction_session_timeout = 10000`.execute(db);
+      await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`.execute(db);
+    }
     await sql`create table if not exists meta (key text primary key, value text not null)`.execute(db);
     const row = await db.selectFrom('meta').select('value').where('key', '=', 'schema').executeTakeFirst();
     const applied = Number(row?.value ?? 0);

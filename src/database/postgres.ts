@@ -7,13 +7,14 @@ import type { Tables } from './tables.js';
 
 const QUERY_TIMEOUT_MS = 15_000;
 const PREPARED_STATEMENTS = 500;
-/** SQLSTATEs of lost connections, deadlocks, too many clients, shutdowns and time-outs: all pass by themselves. */
-const PASSING = /^(08|40|53300|57|25P03)/;
+/** SQLSTATEs of lost connections, deadlocks, too many clients, time-outs and shutdowns: all pass by themselves. */
+const PASSING = /^(08|40|53300|55P03|25P03|57)/;
 
 export function connectPostgres(url: string, signals: Signals, leaseSeconds: number): Connection {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+  const idleMs = Math.ceil(Math.min(leaseSeconds * 500, 10_000));
   const settings: pg.ClientConfig = {
     connectionString: url,
     types,
@@ -23,7 +24,9 @@ export function connectPostgres(url: string, signals: Signals, leaseSeconds: num
     connectionTimeoutMillis: QUERY_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,
     // A frozen process must give up its row locks before its lease ends, or nobody could take its claim.
-    idle_in_transaction_session_timeout: Math.ceil(Math.min(leaseSeconds * 500, 10_000)),
+    idle_in_transaction_session_timeout: idleMs,
+    // It may have more transactions waiting behind that one, which would each hold the lock as long again.
+    lock_timeout: Math.max(2000, Math.ceil(idleMs * 1.4)),
   };
   const pool = new pg.Pool({ ...settings, max: 10 });
   // A broken connection fails its next query, which is where it is handled.

@@ -1,4 +1,4 @@
-import { waitUntilDrained } from '../routes/acknowledgements.js';
+import { waitForGateways } from '../routes/acknowledgements.js';
 import type { InstanceState } from '../runtimes/runtime.js';
 import type { Hosting } from './hosting.js';
 
@@ -14,6 +14,8 @@ const LONGEST_DRAIN_MS = 15 * 60_000;
 export class Retirement {
   readonly #hosting: Hosting;
   readonly #retiring = new Map<string, { hurry: AbortController; done: Promise<void> }>();
+  /** Names of instances for whose end visitors are held. */
+  readonly #urgent = new Set<string>();
   #closed = false;
 
   constructor(hosting: Hosting) {
@@ -33,7 +35,10 @@ export class Retirement {
   async retireAtOnce(projectId: string, signal: AbortSignal): Promise<void> {
     const { runtime, config } = this.#hosting;
     const listed = (await runtime.list()).filter((instance) => instance.projectId === projectId);
-    const retiring = (await this.#unnamed(listed)).map((instance) => this.#retire(instance));
+    const retiring = (await this.#unnamed(listed)).map((instance) => {
+      this.#urgent.add(instance.name);
+      return this.#retire(instance);
+    });
     const timer = setTimeout(() => {
       for (const { hurry } of retiring) hurry.abort();
     }, config.drainSeconds * 1000);
@@ -65,7 +70,10 @@ export class Retirement {
     const hurry = new AbortController();
     const retiring = {
       hurry,
-      done: this.#drainAndStop(instance, hurry).finally(() => this.#retiring.delete(instance.name)),
+      done: this.#drainAndStop(instance, hurry).finally(() => {
+        this.#retiring.delete(instance.name);
+        this.#urgent.delete(instance.name);
+      }),
     };
     this.#retiring.set(instance.name, retiring);
     return retiring;
@@ -74,9 +82,11 @@ export class Retirement {
   async #drainAndStop({ name, running }: InstanceState, hurry: AbortController): Promise<void> {
     const { database, runtime, config } = this.#hosting;
     if (running && !this.#closed) {
+      const patientUntil = performance.now() + config.drainSeconds * 1000;
+      const isPatient = () => performance.now() < patientUntil && !this.#urgent.has(name);
       const timer = setTimeout(() => hurry.abort(), Math.max(LONGEST_DRAIN_MS, config.drainSeconds * 1000));
       try {
-        await waitUntilDrained(database, name, { patienceMs: config.drainSeconds * 1000, signal: hurry.signal });
+        await waitForGateways(database, hurry.signal, { instance: name, isPatient });
       } catch (error) {
         if (!hurry.signal.aborted) throw error;
       } finally {

@@ -29,6 +29,8 @@ interface Change {
   /** What was asked for, to tell a retry from a reused key. */
   asked: unknown[];
   createsProject?: boolean;
+  /** Set where the files are today's, and so older than those of any publish that holds the claim, dead owner or not. */
+  needsFreeClaim?: boolean;
   /** Runs under the project's lock, so "newer" means later to get it. */
   intend(tx: Queries, project: ProjectRow, held: Held): Intent | Promise<Intent>;
 }
@@ -55,7 +57,15 @@ export async function admit(publishing: Publishing, request: ClaimRequest, chang
     const earlier = keyed && (await recall(publishing, tx, project, keyed));
     if (earlier) return earlier;
     const held = await readHeld(tx, project);
-    const outcome = await decide(publishing, tx, request, project, held, await change.intend(tx, project, held));
+    const intent = await change.intend(tx, project, held);
+    const outcome: Outcome =
+      change.needsFreeClaim && held.running
+        ? {
+            outcome: 'busy',
+            deploymentId: held.running.id,
+            sameInputs: held.running.inputs === inputsOf(publishing, intent),
+          }
+        : await decide(publishing, tx, request, project, held, intent);
     if (keyed) await remember(tx, project, keyed, outcome);
     return outcome;
   });

@@ -46,22 +46,18 @@ export async function rollback(
 
 /** Releases what is live again, under another slug if one is given. */
 export function rerelease(publishing: Publishing, request: ClaimRequest & { slug?: string }): Promise<Outcome> {
-  // Queued, it would put today's files back over those that are being published.
-  return admit(
-    publishing,
-    { ...request, ifBusy: 'reject' },
-    {
-      asked: ['rename', request.slug],
-      intend(_tx, project, { live }) {
-        if (!live?.release) {
-          throw new ShiponceError(
-            'not_live',
-            `"${project.name}" has no live app. Publish it with the slug that you want.`,
-          );
-        }
-        if (request.slug) return { ...builtPartOf(live), kind: 'rename', slug: request.slug, rollback_of: null };
-        return { ...builtPartOf(live), kind: 'rollback', slug: project.slug, rollback_of: live.id };
-      },
+  return admit(publishing, request, {
+    asked: ['rename', request.slug],
+    needsFreeClaim: true,
+    intend(_tx, project, { live }) {
+      if (!live?.release) {
+        throw new ShiponceError(
+          'not_live',
+          `"${project.name}" has no live app. Publish it with the slug that you want.`,
+        );
+      }
+      if (request.slug) return { ...builtPartOf(live), kind: 'rename', slug: request.slug, rollback_of: null };
+      return { ...builtPartOf(live), kind: 'rollback', slug: project.slug, rollback_of: live.id };
     },
-  );
+  });
 }

@@ -40,8 +40,9 @@ export function startWorker<Release>(
       await claim.promote();
     } catch (error) {
       if (stopping.signal.aborted) return claim.handBack();
-      // Nothing is wrong with the publish. Unless it was cancelled or taken over, it is picked up again.
-      if (claim.signal.aborted || error instanceof DatabaseAway) return;
+      if (claim.signal.aborted) return;
+      // Nothing is wrong with the publish, so it starts again and this try is not counted.
+      if (error instanceof DatabaseAway) return claim.handBack();
       if (!(error instanceof ShiponceError)) onError(error);
       return claim.finish(failureOf(error));
     }

@@ -4,42 +4,43 @@ import { routeVersion } from './changes.js';
 /** How often a gateway writes its row when nothing has changed. */
 export const GATEWAY_BEAT_MS = 2000;
 const GATEWAY_SILENT_MS = 3 * GATEWAY_BEAT_MS;
+/** How long a gateway that is overdue is watched before it is taken for silent. */
+const WATCH_MS = GATEWAY_BEAT_MS + 1000;
+
+interface Waiting {
+  /** An instance on which no gateway may have requests open. */
+  instance?: string;
+  /** While true, silent gateways are waited for too: one that is cut off from the database still serves visitors. */
+  isPatient?(): boolean;
+}
 
 /** Resolves once every gateway that is not silent routes by all the changes committed so far. */
-export async function waitForGateways(database: Database, signal: AbortSignal): Promise<void> {
-  const version = await routeVersion(database);
-  for await (const _ of database.signals.watch('gateways', { signal })) {
-    if ((await readGateways(database)).every((gateway) => gateway.version >= version || gateway.silent)) return;
-  }
-  signal.throwIfAborted();
-}
-
-/**
- * Resolves once no gateway uses an instance that is out of the routes. A silent gateway may be cut off from the
- * database and still sending visitors there, so it gets `patienceMs` to come back.
- */
-export async function waitUntilDrained(
+export async function waitForGateways(
   database: Database,
-  name: string,
-  { patienceMs, signal }: { patienceMs: number; signal: AbortSignal },
+  signal: AbortSignal,
+  { instance, isPatient }: Waiting = {},
 ): Promise<void> {
+  const { db, now } = database;
   const version = await routeVersion(database);
-  const patientUntil = performance.now() + patienceMs;
+  const startedAt = performance.now();
   for await (const _ of database.signals.watch('gateways', { signal })) {
-    const using = (await readGateways(database)).filter(
-      (gateway) => gateway.version < version || gateway.draining.includes(name),
+    const gateways = await db.selectFrom('gateways').selectAll().select(now.as('now')).execute();
+    const behind = gateways.filter(
+      (gateway) => gateway.version < version || JSON.parse(gateway.draining).includes(instance),
     );
-    if (using.every((gateway) => gateway.silent && performance.now() >= patientUntil)) return;
+    // After the database was away every gateway is overdue, so one is silent only if it stays so while it is watched.
+    const watched = performance.now() - startedAt > WATCH_MS;
+    for (const gateway of behind) {
+      if (!watched || gateway.now - gateway.seen_at <= GATEWAY_SILENT_MS || gateway.silent_since === gateway.seen_at)
+        continue;
+      gateway.silent_since = gateway.seen_at;
+      await db.updateTable('gateways').set({ silent_since: gateway.seen_at }).where('id', '=', gateway.id).execute();
+    }
+    if (behind.every((gateway) => gateway.silent_since === gateway.seen_at && !isPatient?.())) return;
   }
   signal.throwIfAborted();
 }
 
-export async function readGateways({ db, now }: Database) {
-  const rows = await db.selectFrom('gateways').selectAll().select(now.as('now')).execute();
-  return rows.map((row) => ({
-    id: row.id,
-    version: row.version,
-    draining: JSON.parse(row.draining) as string[],
-    silent: row.now - row.seen_at > GATEWAY_SILENT_MS,
-  }));
+export async function hasGateways({ db }: Database): Promise<boolean> {
+  return (await db.selectFrom('gateways').select('id').limit(1).execute()).length > 0;
 }

@@ -2,8 +2,9 @@ import { expect, test } from 'vitest';
 import { cancel } from '../../src/publishing/cancel.js';
 import { ClaimLost } from '../../src/publishing/lease.js';
 import { logText } from '../../src/publishing/logs.js';
+import { rerelease } from '../../src/publishing/rerelease.js';
 import { onEachDatabase } from '../support/databases.js';
-import { rig } from './rig.js';
+import { rig, shop } from './rig.js';
 
 const failure = { code: 'build_failed', message: 'The build failed.' };
 
@@ -38,6 +39,20 @@ onEachDatabase('owning the claim', (dialect) => {
     for (const { id } of [dead, next])
       expect(await read(id)).toMatchObject({ status: 'superseded', supersededBy: won[0].deployment.id, error: null });
     expect((await take()).source).toBe('v3');
+  });
+
+  test("a rename does not put the live files over a dead owner's newer ones", async () => {
+    const { publishing, press, goLive, take, silence } = await rig(dialect);
+    await goLive('v1');
+    const { id } = (await press('v2')).deployment;
+    await take();
+    await silence();
+    expect(await rerelease(publishing, { ...shop, slug: 'moved' })).toEqual({
+      outcome: 'busy',
+      deploymentId: id,
+      sameInputs: false,
+    });
+    expect((await take()).source).toBe('v2');
   });
 
   test("a new try does not carry the last try's error", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { DatabaseAway } from '../../src/database/database.js';
 import { ShiponceError } from '../../src/errors/error.js';
 import { patchEnv } from '../../src/publishing/env.js';
 import { Following } from '../../src/publishing/follow.js';
@@ -70,6 +71,15 @@ onEachDatabase('the worker', (dialect) => {
     work(async (claim) => expect(claim.try).toBe(1));
     expect(await new Following(publishing).wait(id)).toMatchObject({ status: 'succeeded' });
     expect(first.errors).toEqual([]);
+  });
+
+  test('losing the database in mid-build, however often, fails nothing', async () => {
+    const { publishing, press, work } = await rig(dialect);
+    let outages = 5;
+    work(async () => {
+      if (outages-- > 0) throw new DatabaseAway(new Error('Connection terminated'));
+    });
+    expect((await new Following(publishing).wait((await press('v1')).deployment.id)).status).toBe('succeeded');
   });
 
   test('a secret printed across two writes is masked in the log and the error', async () => {

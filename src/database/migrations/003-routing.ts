@@ -22,6 +22,7 @@ export const routing = [
     id text primary key,
     version bigint not null,
     draining text not null,
-    seen_at bigint not null
+    seen_at bigint not null,
+    silent_since bigint
   )`,
 ];

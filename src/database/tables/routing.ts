@@ -41,6 +41,8 @@ interface Gateways {
   /** JSON array: names of instances that are no longer routed to and still have requests or streams open. */
   draining: string;
   seen_at: number;
+  /** Equal to `seen_at` once an orchestrator has waited for it in vain, so that no other publish has to. */
+  silent_since: number | null;
 }
 
 export interface RoutingTables {
