@@ -1,4 +1,4 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { copyFile, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import react from '@vitejs/plugin-react';
@@ -18,10 +18,20 @@ const precompress: Plugin = {
   },
 };
 
+/** Vite gathers the licences of bundled scripts only. */
+const fontLicence: Plugin = {
+  name: 'font-licence',
+  writeBundle: () =>
+    copyFile(
+      join(import.meta.dirname, '../node_modules/@fontsource-variable/inter/LICENSE'),
+      join(outDir, 'font-license.txt'),
+    ),
+};
+
 export default defineConfig({
   root: import.meta.dirname,
   base: './',
-  plugins: [react(), precompress],
+  plugins: [react(), precompress, fontLicence],
   // The content security policy allows no data: URLs.
   build: { outDir, emptyOutDir: true, assetsInlineLimit: 0, license: { fileName: 'licenses.md' } },
   server: { proxy: { '/v1': process.env.SHIPONCE_URL ?? 'http://127.0.0.1:7400' } },
