@@ -1,6 +1,6 @@
 import type { Release } from '../contract/release.js';
 import { startWorker } from '../publishing/worker.js';
-import { hasGateways } from '../routes/acknowledgements.js';
+import { readGateways } from '../routes/acknowledgements.js';
 import { adoptLiveApps, stopAllApps } from './adopt.js';
 import type { Hosting } from './hosting.js';
 import { deploy } from './pipeline.js';
@@ -34,7 +34,7 @@ export async function startOrchestrator(hosting: Hosting) {
     async stop(): Promise<void> {
       await Promise.all([worker.stop(), supervisor.stop(), retention.stop(), retirement.close()]);
       // Apps outlive an orchestrator for the sake of visitors. With no gateway left, bare processes would only linger.
-      if (runtime.name === 'process' && !(await hasGateways(database))) await stopAllApps(hosting);
+      if (runtime.name === 'process' && (await readGateways(database)).length === 0) await stopAllApps(hosting);
     },
   };
 }

@@ -4,7 +4,7 @@ import { routeVersion } from './changes.js';
 /** How often a gateway writes its row when nothing has changed. */
 export const GATEWAY_BEAT_MS = 2000;
 const GATEWAY_SILENT_MS = 3 * GATEWAY_BEAT_MS;
-/** How long a gateway that is overdue is watched before it is taken for silent. */
+/** How long a silent gateway is watched before it is given up. */
 const WATCH_MS = GATEWAY_BEAT_MS + 1000;
 
 interface Waiting {
@@ -20,27 +20,31 @@ export async function waitForGateways(
   signal: AbortSignal,
   { instance, isPatient }: Waiting = {},
 ): Promise<void> {
-  const { db, now } = database;
   const version = await routeVersion(database);
   const startedAt = performance.now();
   for await (const _ of database.signals.watch('gateways', { signal })) {
-    const gateways = await db.selectFrom('gateways').selectAll().select(now.as('now')).execute();
-    const behind = gateways.filter(
-      (gateway) => gateway.version < version || JSON.parse(gateway.draining).includes(instance),
+    const behind = (await readGateways(database)).filter(
+      (gateway) => gateway.version < version || gateway.draining.includes(instance ?? ''),
     );
-    // After the database was away every gateway is overdue, so one is silent only if it stays so while it is watched.
+    // After the database was away every gateway seems silent, so one is given up only if it stays so while it is watched.
     const watched = performance.now() - startedAt > WATCH_MS;
-    for (const gateway of behind) {
-      if (!watched || gateway.now - gateway.seen_at <= GATEWAY_SILENT_MS || gateway.silent_since === gateway.seen_at)
-        continue;
-      gateway.silent_since = gateway.seen_at;
-      await db.updateTable('gateways').set({ silent_since: gateway.seen_at }).where('id', '=', gateway.id).execute();
+    for (const { id, seenAt } of behind.filter((gateway) => watched && gateway.silent && !gateway.givenUp)) {
+      await database.db.updateTable('gateways').set({ silent_since: seenAt }).where('id', '=', id).execute();
+      database.announce('gateways');
     }
-    if (behind.every((gateway) => gateway.silent_since === gateway.seen_at && !isPatient?.())) return;
+    if (behind.every((gateway) => gateway.givenUp && !isPatient?.())) return;
   }
   signal.throwIfAborted();
 }
 
-export async function hasGateways({ db }: Database): Promise<boolean> {
-  return (await db.selectFrom('gateways').select('id').limit(1).execute()).length > 0;
+export async function readGateways({ db, now }: Database) {
+  const rows = await db.selectFrom('gateways').selectAll().select(now.as('now')).execute();
+  return rows.map((row) => ({
+    id: row.id,
+    version: row.version,
+    draining: JSON.parse(row.draining) as string[],
+    seenAt: row.seen_at,
+    silent: row.now - row.seen_at > GATEWAY_SILENT_MS,
+    givenUp: row.silent_since === row.seen_at,
+  }));
 }
