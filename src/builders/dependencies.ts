@@ -83,7 +83,8 @@ export function customInstall(install: Install, command: string): NonNullable<No
  */
 export function restoreRunBits({ files, workspace: { root, members }, app }: Install): Command[] {
   const hasOwnPrograms =
-    members.some(({ json }) => json.bin) || [root, ...members].some((pkg) => localDependencies(files, pkg).length > 0);
+    members.some(({ json }) => json.bin) ||
+    [root, ...members].some((pkg) => localDependencies(files, pkg).some((path) => files.hasFolder(path)));
   if (!hasOwnPrograms) return [];
   const script =
     'for bin in node_modules/.bin/* "$1"/node_modules/.bin/*; do [ ! -f "$bin" ] || [ -x "$bin" ] || chmod +x "$bin"; done';

@@ -229,6 +229,11 @@ describe('dependencies', () => {
     expect((await planOf({})).build.map(({ label }) => label)).toEqual(['node gen.js']);
   });
 
+  test('a dependency that is a tarball adds no build step', async () => {
+    const plan = await planOf({ 'a.tgz': '' }, { scripts: { start: 'x' }, dependencies: { a: 'file:a.tgz' } });
+    expect([plan.dependencies.files, plan.build]).toEqual([['a.tgz', 'package.json'], []]);
+  });
+
   test('a workspace installs at its root, and builds what the app needs first', async () => {
     const { plan } = await detected({
       'package.json': {},
