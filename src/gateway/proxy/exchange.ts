@@ -112,7 +112,8 @@ export class Exchange implements Receiver {
   onEnd(keepAlive: boolean): void {
     const connection = this.#connection;
     if (!this.#finish() || !connection) return;
-    if (this.#whole) this.visit.response.end(this.#whole);
+    // Under load it is cheaper to write all of a turn's answers after all of its reads.
+    if (this.#whole) setImmediate(() => this.visit.response.end(this.#whole));
     else this.visit.response.end();
     if (connection.socket.isPaused()) connection.socket.resume();
     // Not after HEAD, to which careless apps send a body.

@@ -41,12 +41,13 @@ export function createHttp1Server(handle: Handle): Server {
   const enqueue = (socket: Socket, change: number) =>
     queued.set(socket, (queued.get(socket) ?? 0) + change).get(socket) ?? 0;
   server.on('request', (request, response) => {
-    if (response.socket) return handle(request, response);
+    // After all the reads of this turn. Under load, doing like work together takes less CPU time.
+    if (response.socket) return void setImmediate(handle, request, response);
     // Pipelined requests take turns: Node would not tell one that waits for the socket that its visitor has left.
     if (enqueue(request.socket, 1) > MAX_PIPELINED) request.socket.destroy();
     response.once('socket', (socket: Socket) => {
       enqueue(socket, -1);
-      process.nextTick(handle, request, response);
+      setImmediate(handle, request, response);
     });
   });
 
