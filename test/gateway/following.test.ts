@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { readGateways, waitForGateways, waitUntilDrained } from '../../src/routes/acknowledgements.js';
+import { readGateways, waitForGateways } from '../../src/routes/acknowledgements.js';
 import { markRouteChanged } from '../../src/routes/changes.js';
 import { onEachDatabase, testDatabase } from '../support/databases.js';
 import { echoApp, fileStore, gatewayConfig, manualApp, visitorOf } from '../support/gateway.js';
@@ -128,7 +128,7 @@ onEachDatabase('a gateway', (dialect) => {
     await promote('app', SERVER, readyAt('new', await echoApp('new')));
     expect(await readGateways(database)).toMatchObject([{ draining: ['old'] }]);
     answer.end('old');
-    await waitUntilDrained(database, 'old', { patienceMs: 60_000, signal });
+    await waitForGateways(database, signal, { instance: 'old', isPatient: () => true });
     expect((await slow).text).toBe('old');
 
     await sql`alter table route_clock rename to away`.execute(database.db);
