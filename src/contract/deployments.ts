@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { digestSchema, idSchema, slugSchema } from './names.js';
 import { KINDS, STATUSES } from './statuses.js';
+import { wholeRecord } from './whole-record.js';
 
 const time = z.string().describe('ISO 8601, by the clock of the database.');
 
@@ -35,9 +36,9 @@ export const deploymentSchema = z.object({
 });
 export type Deployment = z.infer<typeof deploymentSchema>;
 
-export const inlineFilesSchema = z
-  .record(z.string(), z.union([z.string(), z.object({ base64: z.base64() })]))
-  .describe('Path to text, or to `{ base64 }`.');
+export const inlineFilesSchema = wholeRecord(
+  z.record(z.string(), z.union([z.string(), z.object({ base64: z.base64() })])),
+).describe('Path to text, or to `{ base64 }`.');
 export type InlineFiles = z.infer<typeof inlineFilesSchema>;
 
 export const sourceSchema = z.union(

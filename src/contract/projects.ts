@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { deploymentSchema } from './deployments.js';
+import { wholeRecord } from './whole-record.js';
 
 export const projectSchema = z.object({
   name: z.string(),
@@ -33,17 +34,21 @@ export const projectPatch = z.strictObject({
 });
 export type ProjectPatch = z.infer<typeof projectPatch>;
 
-export const envPatch = z.record(
-  z.string().regex(/^[A-Za-z_][A-Za-z0-9_]{0,254}$/),
-  z
-    .string()
-    .max(65_536)
-    .refine((value) => !value.includes('\0'), 'A value may not hold a NUL character')
-    .nullable(),
-  {
-    error: (issue) =>
-      issue.code === 'invalid_key' ? 'A name is letters, digits and underscores, not starting with a digit' : undefined,
-  },
+export const envPatch = wholeRecord(
+  z.record(
+    z.string().regex(/^[A-Za-z_][A-Za-z0-9_]{0,254}$/),
+    z
+      .string()
+      .max(65_536)
+      .refine((value) => !value.includes('\0'), 'A value may not hold a NUL character')
+      .nullable(),
+    {
+      error: (issue) =>
+        issue.code === 'invalid_key'
+          ? 'A name is letters, digits and underscores, not starting with a digit'
+          : undefined,
+    },
+  ),
 );
 export type EnvPatch = z.infer<typeof envPatch>;
 

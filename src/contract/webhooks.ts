@@ -12,7 +12,8 @@ export const webhookSchema = z.object({
 });
 export type Webhook = z.infer<typeof webhookSchema>;
 
-export const webhookBody = z.object({
+// Strict, since a misspelt `project` would otherwise report every project to the URL.
+export const webhookBody = z.strictObject({
   url: z.url({ protocol: /^https?$/, error: 'A webhook needs an http:// or https:// URL' }).max(2000),
   project: projectNameSchema.optional().describe('Report this project alone. Default: every project of the account.'),
 });

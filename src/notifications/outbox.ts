@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { Config } from '../config/config.js';
 import { appUrl } from '../config/public-url.js';
 import type { Deployment } from '../contract/deployments.js';
+import type { WebhookEvent } from '../contract/webhooks.js';
 import type { Queries } from '../database/database.js';
 import { EMAIL } from '../database/tables/notifications.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
@@ -35,7 +36,8 @@ export function enqueueNotifications({ config }: { config: Config }) {
 
 /** One statement, however many webhooks there are: every publish waits for it. */
 async function enqueueWebhooks({ db, now, announce }: Queries, project: ProjectRow, deployment: Deployment) {
-  const event = { type: `deployment.${deployment.status}`, timestamp: deployment.finishedAt, data: { deployment } };
+  const type = `deployment.${deployment.status}`;
+  const event = { type, timestamp: deployment.finishedAt, data: { deployment } } as WebhookEvent;
   const { numInsertedOrUpdatedRows } = await db
     .insertInto('outbox')
     .columns(['id', 'destination', 'payload', 'due_at', 'created_at'])
