@@ -9,8 +9,6 @@ import { startPresence } from './presence.js';
 import type { GatewayStats } from './protocol.js';
 import { Fleet } from './workers/fleet.js';
 
-export type { GatewayStats };
-
 interface Deps {
   id: string;
   config: Config;

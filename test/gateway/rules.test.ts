@@ -88,11 +88,12 @@ test('Basic-Auth guards every URL of a page, and is not sent on', async () => {
   gateway.site({
     'index.html': 'home',
     'staff.html': 'private',
+    'staff.html.gz': 'private',
     _headers: '/staff\n  Basic-Auth: ann:one bob:twö',
     _redirects: '/alias /staff.html 200',
   });
   const as = (who) => ({ headers: { authorization: `Basic ${Buffer.from(who).toString('base64')}` } });
-  for (const path of ['/staff', '/staff.html', '//%73taff', '/alias']) {
+  for (const path of ['/staff', '/staff.html', '/staff.html.gz', '//%73taff', '/alias']) {
     const admitted = await gateway.get(path, as('bob:twö'));
     expect(admitted).toMatchObject({ text: 'private', headers: { 'cache-control': 'private, no-cache' } });
     expect(admitted.headers['basic-auth']).toBeUndefined();
@@ -118,3 +119,10 @@ test.each([
 ])('a line of %s that cannot be used gets a note (%#)', (name, text, note) => {
   expect(ruleNotes(name, Buffer.from(text))).toEqual([expect.stringMatching(note)]);
 });
+
+test.each(['staff/*\n  Basic-Auth: ann:one', '/staff/*\n  Basic-Auth ann one', '#'.repeat(2 ** 20 + 1)])(
+  'a _headers file that could lose a password is refused (%#)',
+  (text) => {
+    expect(() => ruleNotes('_headers', Buffer.from(text))).toThrow(/without their Basic-Auth password/);
+  },
+);

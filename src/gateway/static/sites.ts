@@ -88,7 +88,7 @@ export class Sites {
 
     const custom = headersFor(site.headers, host, path);
     // A page has several URLs, and a password on one of them guards all.
-    const paths = file ? [path, file.path, file.path.replace(/(index)?\.html?$/, '')] : [path];
+    const paths = file ? [path, ...aliasesOf(file.path)] : [path];
     const passwords = [...new Set([site, from])]
       .flatMap(({ headers }) => paths.map((alias) => headersFor(headers, host, alias).get(BASIC_AUTH)))
       .find((values) => values?.length);
@@ -130,4 +130,10 @@ export class Sites {
       );
     return undefined;
   }
+}
+
+/** The paths at which a file's content is also served. A precompressed copy has those of its original. */
+function aliasesOf(path: string): string[] {
+  const original = path.replace(/\.(br|gz)$/, '');
+  return [path, original, original.replace(/(index)?\.html?$/, '')];
 }
