@@ -3,9 +3,10 @@ import type { Config } from '../config/config.js';
 import type { Queries } from '../database/database.js';
 import { ADMIN_ACCOUNT } from '../database/tables/accounts.js';
 import { ShiponceError } from '../errors/error.js';
+import { sha256 } from '../folder/hash-file.js';
 import type { Caller } from './caller.js';
 import { readAccount } from './records.js';
-import { ADMIN_TOKEN_ID, hashOf, SECRET_PREFIX } from './tokens.js';
+import { ADMIN_TOKEN_ID, SECRET_PREFIX } from './tokens.js';
 import { accountView, tokenView } from './views.js';
 
 /**
@@ -13,7 +14,7 @@ import { accountView, tokenView } from './views.js';
  * read and is never cached, which is what makes revoking and suspending take effect at once in every process.
  */
 export async function authenticator(database: Queries, config: Config, adminToken: string) {
-  const adminHash = Buffer.from(hashOf(adminToken));
+  const adminHash = Buffer.from(sha256(adminToken));
   const account = accountView(config, await readAccount(database, ADMIN_ACCOUNT));
   const admin: Caller = {
     account,
@@ -21,7 +22,7 @@ export async function authenticator(database: Queries, config: Config, adminToke
   };
 
   return async (secret: string): Promise<Caller> => {
-    const hash = hashOf(secret);
+    const hash = sha256(secret);
     if (timingSafeEqual(Buffer.from(hash), adminHash)) return admin;
 
     const row = secret.startsWith(SECRET_PREFIX) ? await findToken(database, hash) : undefined;

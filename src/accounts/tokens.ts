@@ -1,17 +1,15 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import type { NewToken, Token, TokenBody } from '../contract/accounts.js';
 import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import { ShiponceError } from '../errors/error.js';
+import { sha256 } from '../folder/hash-file.js';
 import { type Caller, isAdmin } from './caller.js';
 import { tokenView } from './views.js';
 
 export const ADMIN_TOKEN_ID = 'admin';
 export const SECRET_PREFIX = 'shiponce_';
 const MAX_TOKENS = 20_000;
-
-/** Secrets are 256 random bits, so a fast hash is enough. */
-export const hashOf = (secret: string) => createHash('sha256').update(secret).digest('hex');
 
 /** Makes a token that expires no later than `maker`, the token that asks for it. Run it in a transaction. */
 export async function mintToken(tx: Queries, accountId: string, body: TokenBody, maker: Token): Promise<NewToken> {
@@ -33,11 +31,12 @@ export async function mintToken(tx: Queries, accountId: string, body: TokenBody,
   }
   await makeRoom(tx, accountId);
 
+  // With 256 random bits, a fast hash is enough.
   const secret = SECRET_PREFIX + randomBytes(32).toString('hex');
   const row = { id: newId('t'), name: body.name, project: body.project ?? null, expires_at: expiry, created_at: now };
   await tx.db
     .insertInto('tokens')
-    .values({ ...row, account_id: accountId, hash: hashOf(secret) })
+    .values({ ...row, account_id: accountId, hash: sha256(secret) })
     .execute();
   return { token: tokenView(row), secret };
 }

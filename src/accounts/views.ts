@@ -1,6 +1,7 @@
 import type { Config } from '../config/config.js';
 import type { Account, Limits, Token } from '../contract/accounts.js';
 import { type AccountRow, ADMIN_ACCOUNT, type TokenRow } from '../database/tables/accounts.js';
+import { isoTime } from '../publishing/views.js';
 
 const NO_LIMITS: Limits = {
   projects: null,
@@ -41,7 +42,7 @@ export function tokenView(row: Omit<TokenRow, 'account_id' | 'hash'>): Token {
     id: row.id,
     name: row.name,
     project: row.project,
-    expiresAt: row.expires_at === null ? null : new Date(row.expires_at).toISOString(),
+    expiresAt: isoTime(row.expires_at),
     createdAt: new Date(row.created_at).toISOString(),
   };
 }

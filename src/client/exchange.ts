@@ -16,7 +16,7 @@ export class Dropped extends Error {
   }
 }
 
-export interface Answer {
+export interface HttpAnswer {
   status: number;
   header(name: string): string | undefined;
   /** The body as it arrives. Reading it to the end, or leaving early, frees the connection. */
@@ -28,7 +28,7 @@ export async function exchange(
   transport: Transport,
   request: Omit<Outgoing, 'signal'>,
   { signal, silenceMs }: { signal?: AbortSignal; silenceMs: number },
-): Promise<Answer> {
+): Promise<HttpAnswer> {
   signal?.throwIfAborted();
   const dog = watchdog(silenceMs, signal);
   const failure = (error: unknown) =>
@@ -60,7 +60,7 @@ export async function exchange(
   return { status, header, text: text() };
 }
 
-export async function wholeText(answer: Answer): Promise<string> {
+export async function wholeText(answer: HttpAnswer): Promise<string> {
   let text = '';
   for await (const piece of answer.text) text += piece;
   return text;
@@ -71,7 +71,7 @@ export function unexpected(url: string, status: number, what: string): ApiError 
   return new ApiError('unexpected_answer', message, status);
 }
 
-export async function parsedJson<T>(url: string, answer: Answer): Promise<T> {
+export async function parsedJson<T>(url: string, answer: HttpAnswer): Promise<T> {
   const text = await wholeText(answer);
   try {
     return answer.status === 204 ? (undefined as T) : JSON.parse(text);
@@ -81,7 +81,7 @@ export async function parsedJson<T>(url: string, answer: Answer): Promise<T> {
 }
 
 /** The error that an answer outside 2xx stands for. */
-export async function refusal(url: string, answer: Answer): Promise<ApiError> {
+export async function refusal(url: string, answer: HttpAnswer): Promise<ApiError> {
   const problem = await parsedJson<Problem | null>(url, answer).catch((error) => {
     if (error instanceof ApiError) return null;
     throw error;

@@ -1,9 +1,7 @@
 import { ApiError } from './api-error.js';
-import { type Answer, Dropped, exchange, parsedJson, refusal, wholeText } from './exchange.js';
+import { Dropped, exchange, type HttpAnswer, parsedJson, refusal, wholeText } from './exchange.js';
 import { backoff, pause } from './patience.js';
 import { fetchTransport, type Transport } from './transport.js';
-
-export { ApiError };
 
 export interface HttpOptions {
   /** The API's address, such as `https://ship.example.com`. */
@@ -72,7 +70,7 @@ export class Http {
     yield* await this.#request('GET', path, options, async (answer) => answer.text);
   }
 
-  async #request<T>(method: string, path: string, options: RequestOptions, read: (answer: Answer) => Promise<T>) {
+  async #request<T>(method: string, path: string, options: RequestOptions, read: (answer: HttpAnswer) => Promise<T>) {
     const repeatable = options.repeatable ?? method !== 'POST';
     const began = Date.now();
     let failingSince: number | undefined;
@@ -102,7 +100,7 @@ export class Http {
     }
   }
 
-  #send(method: string, path: string, options: RequestOptions): Promise<Answer> {
+  #send(method: string, path: string, options: RequestOptions): Promise<HttpAnswer> {
     const { token, via, transport = fetchTransport, stallSeconds = 40 } = this.#options;
     const query = Object.entries(options.query ?? {})
       .flatMap(([name, value]) => (value === undefined ? [] : `${name}=${encodeURIComponent(value)}`))

@@ -2,6 +2,7 @@ import type { Config } from '../config/config.js';
 import { publicUrl } from '../config/public-url.js';
 import type { Domain } from '../contract/domains.js';
 import type { Queries } from '../database/database.js';
+import { isoTime } from '../publishing/views.js';
 import { PROOF_PREFIX } from './names.js';
 
 const NO_ACME = 'This server does not order certificates. Its operator can turn that on with SHIPONCE_ACME_EMAIL.';
@@ -22,7 +23,7 @@ export async function readDomains({ db }: Queries, config: Config, projectId: st
     verified: row.verified_at !== null,
     proof: { type: 'TXT', name: PROOF_PREFIX + row.name, value: row.proof },
     certificate: {
-      expiresAt: row.expires_at === null ? null : new Date(row.expires_at).toISOString(),
+      expiresAt: isoTime(row.expires_at),
       error: cannotOrder ? NO_ACME : row.error,
     },
   }));

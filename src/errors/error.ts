@@ -15,5 +15,7 @@ export class ShiponceError extends Error {
 }
 
 export function messageOf(error: unknown): string {
+  // A host with several addresses fails with an AggregateError that has no message of its own.
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
   return error instanceof Error ? error.message : String(error);
 }

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import type { Config } from '../config/config.js';
 import { type Database, DatabaseAway } from '../database/database.js';
 import { EMAIL, type OutboxRow } from '../database/tables/notifications.js';
-import { fullMessageOf } from '../errors/full-message.js';
+import { messageOf } from '../errors/error.js';
 import type { Keyring } from '../secrets/keyring.js';
 import { removeMessage, retryLater, takeMessage } from './deliveries.js';
 import { type Email, sendEmail } from './mailer.js';
@@ -56,7 +56,7 @@ export function startNotifier({ database, keyring, config, logger, tryMs = 20_00
     const aborted = once(cut.signal, 'abort').then(() => cut.signal.throwIfAborted());
     const failure = await Promise.race([send(message, cut.signal), aborted]).then(
       () => null,
-      (error) => fullMessageOf(cut.signal.reason ?? error),
+      (error) => messageOf(cut.signal.reason ?? error),
     );
     clearTimeout(timer);
     // An outcome that is not recorded means a second delivery, so this waits for the database.

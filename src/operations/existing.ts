@@ -6,9 +6,9 @@ import { dataFiles } from '../config/data-files.js';
 import type { Database, Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import { openDatabase } from '../database/open.js';
+import { ifAbsent } from '../errors/if-absent.js';
 import { chooseRuntime } from '../runtimes/choose.js';
 import type { Runtime } from '../runtimes/runtime.js';
-import { ifAbsent } from '../sources/stores/local-files.js';
 
 // These look at an installation without making one, as a server's first start would.
 

@@ -49,7 +49,7 @@ export function stateOf({ project, seen, attempt, denied, reconnecting }: Knowle
   const state = { project, deployment, log: shown?.log ?? '', upload, goesNext, refusal, reconnecting, phase } as const;
   const { notes = [], answer, result } = attempt ?? {};
   const whole = { ...state, notes, answer, result };
-  return { ...whole, message: messageOf(whole, attempt?.deployment?.id === deployment?.id) };
+  return { ...whole, message: sentenceFor(whole, attempt?.deployment?.id === deployment?.id) };
 }
 
 /** A running build comes first. While a new try is under way, nothing that has ended is shown. */
@@ -74,7 +74,7 @@ const SUCCESS: Record<Kind, string> = {
   delete: 'Deleted.',
 };
 
-function messageOf(state: Omit<PublishState, 'message'>, own: boolean): string {
+function sentenceFor(state: Omit<PublishState, 'message'>, own: boolean): string {
   const { phase, deployment, project, answer, result } = state;
   switch (phase) {
     case 'idle':

@@ -1,7 +1,7 @@
 import type { Database } from '../database/database.js';
 import { ShiponceError } from '../errors/error.js';
-import { listOf } from './ledger/account.js';
 import type { Ledger } from './ledger/blobs.js';
+import { listOf } from './ledger/lists.js';
 import { dropManifest } from './ledger/manifests.js';
 import { removeExpiredBlobs } from './ledger/removal.js';
 import { blobsOf } from './manifest.js';

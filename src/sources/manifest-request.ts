@@ -2,7 +2,7 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import type { z } from 'zod';
 import { type ManifestBody, manifestBody } from '../contract/sources.js';
 import { messageOf, ShiponceError } from '../errors/error.js';
-import { slices } from './ledger/account.js';
+import { slices } from './ledger/lists.js';
 
 /** More than the largest real manifest has. A body of nothing but `{},` would take twenty times its size to parse. */
 const MAX_VALUES = 1_500_000;

@@ -1,6 +1,6 @@
 import { ShiponceError } from '../errors/error.js';
 
-export const MAX_DEPTH = 64;
+const MAX_DEPTH = 64;
 export const MAX_PATH_BYTES = 1024;
 const MAX_NAME_BYTES = 255;
 

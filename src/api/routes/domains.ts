@@ -1,4 +1,3 @@
-import type { Caller } from '../../accounts/caller.js';
 import type { Config } from '../../config/config.js';
 import { domainAnswer, domainBody, domainList } from '../../contract/domains.js';
 import { projectParams } from '../../contract/names.js';
@@ -7,12 +6,13 @@ import { addDomain, removeDomain, verifyDomain } from '../../domains/domains.js'
 import { readDomains } from '../../domains/views.js';
 import { findProject } from '../../publishing/projects.js';
 import type { App } from '../app.js';
+import { projectOf } from '../claiming.js';
 
 const domainParams = projectParams.extend(domainBody.shape);
 
 export function domainRoutes(app: App, deps: { database: Database; config: Config }): void {
   const { database, config } = deps;
-  const projectOf = ({ account }: Caller, project: string) => findProject(database, { accountId: account.id, project });
+  const projectFor = (request: Parameters<typeof projectOf>[0]) => findProject(database, projectOf(request));
 
   app.get(
     '/v1/projects/:project/domains',
@@ -20,8 +20,8 @@ export function domainRoutes(app: App, deps: { database: Database; config: Confi
       config: { access: 'project' },
       schema: { summary: 'List custom domains', params: projectParams, response: { 200: domainList } },
     },
-    async ({ caller, params }) => {
-      const project = await projectOf(caller, params.project);
+    async (request) => {
+      const project = await projectFor(request);
       return { domains: await readDomains(database, config, project.id) };
     },
   );
@@ -37,9 +37,9 @@ export function domainRoutes(app: App, deps: { database: Database; config: Confi
         response: { 201: domainAnswer },
       },
     },
-    async ({ caller, params, body }, reply) => {
-      const project = await projectOf(caller, params.project);
-      return reply.code(201).send({ domain: await addDomain(deps, project, body.name) });
+    async (request, reply) => {
+      const project = await projectFor(request);
+      return reply.code(201).send({ domain: await addDomain(deps, project, request.body.name) });
     },
   );
 
@@ -53,17 +53,17 @@ export function domainRoutes(app: App, deps: { database: Database; config: Confi
         response: { 200: domainAnswer },
       },
     },
-    async ({ caller, params }) => {
-      const project = await projectOf(caller, params.project);
-      return { domain: await verifyDomain(deps, project, params.name) };
+    async (request) => {
+      const project = await projectFor(request);
+      return { domain: await verifyDomain(deps, project, request.params.name) };
     },
   );
 
   app.delete(
     '/v1/projects/:project/domains/:name',
     { config: { access: 'project' }, schema: { summary: 'Remove a custom domain', params: domainParams } },
-    async ({ caller, params }, reply) => {
-      await removeDomain(deps, await projectOf(caller, params.project), params.name);
+    async (request, reply) => {
+      await removeDomain(deps, await projectFor(request), request.params.name);
       return reply.code(204).send();
     },
   );

@@ -5,7 +5,7 @@ import type { Config } from '../../config/config.js';
 import type { Database } from '../../database/database.js';
 import { messageOf, ShiponceError } from '../../errors/error.js';
 import { withCollectionPaused } from '../../sources/ledger/removal.js';
-import { flushFolder } from '../../sources/stores/disk.js';
+import { flushFolder } from '../../sources/stores/flush.js';
 import { openExistingDatabase } from '../existing.js';
 import { writeArchive } from './archive.js';
 import { capture } from './capture.js';

@@ -8,7 +8,7 @@ import type { Database, Queries } from '../../database/database.js';
 import { lockInstance } from '../../database/instance-lock.js';
 import { openDatabase } from '../../database/open.js';
 import { messageOf, ShiponceError } from '../../errors/error.js';
-import { flushFolder } from '../../sources/stores/disk.js';
+import { flushFolder } from '../../sources/stores/flush.js';
 import { installationIdOf } from '../existing.js';
 import { type Contents, DATABASE, type Summary, summaryOf } from './format.js';
 import { copyTables } from './tables.js';

@@ -4,7 +4,7 @@ import { usesAcme } from '../../certificates/orders.js';
 import { followSupplied } from '../../certificates/supplied.js';
 import type { Config } from '../../config/config.js';
 import type { Database } from '../../database/database.js';
-import { fullMessageOf } from '../../errors/full-message.js';
+import { messageOf } from '../../errors/error.js';
 import { type Finding, fail, ok, skip, warn } from './finding.js';
 import { isLocalName } from './network.js';
 
@@ -43,7 +43,7 @@ async function checkAuthority({ acmeDirectory }: Config): Promise<Finding> {
     if (!directory.newOrder) throw new Error('it is not an ACME directory');
     return ok(`${new URL(acmeDirectory).host} answers.`);
   } catch (error) {
-    const cause = fullMessageOf((error as Error).cause ?? error);
+    const cause = messageOf((error as Error).cause ?? error);
     return fail(
       `${acmeDirectory} cannot be used (${cause}). Check SHIPONCE_ACME_DIRECTORY, and the way out of this network.`,
     );

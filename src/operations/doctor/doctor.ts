@@ -1,8 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Config, readConfig } from '../../config/config.js';
 import type { Database } from '../../database/database.js';
-import { ShiponceError } from '../../errors/error.js';
-import { fullMessageOf } from '../../errors/full-message.js';
+import { messageOf, ShiponceError } from '../../errors/error.js';
 import { installationIdOf, openExistingDatabase } from '../existing.js';
 import { checkCertificates } from './certificates.js';
 import { type Finding, fail, skip } from './finding.js';
@@ -71,7 +70,7 @@ async function run(name: string, advice: string, check: () => Finding | Promise<
   try {
     return { name, ...(await Promise.race([check(), late])) };
   } catch (error) {
-    const message = fullMessageOf(error);
+    const message = messageOf(error);
     return { name, ...fail(error instanceof ShiponceError ? message : `${message.replace(/\.$/, '')}. ${advice}`) };
   }
 }

@@ -1,7 +1,7 @@
-import { NODATA, NOTFOUND, Resolver } from 'node:dns/promises';
 import type { Config } from '../../config/config.js';
 import { appHost } from '../../config/public-url.js';
 import { newId } from '../../database/ids.js';
+import { ifNoRecords, openResolver } from '../../domains/dns.js';
 import { openSmtp } from '../../notifications/mailer.js';
 import { type Finding, fail, ok, skip, warn } from './finding.js';
 
@@ -15,21 +15,18 @@ export async function checkDns(config: Config): Promise<Finding> {
   ].filter(({ host }) => !isLocalName(host));
   if (hosts.length === 0) return skip('Names under localhost need no records.');
 
-  const resolver = new Resolver({ timeout: 3000, tries: 2 });
-  if (config.dnsServers.length > 0) resolver.setServers(config.dnsServers);
+  const resolver = openResolver(config.dnsServers);
   const found: string[] = [];
   for (const { record, host } of hosts) {
-    const answers = await Promise.all([resolver.resolve4(host).catch(ifNone), resolver.resolve6(host).catch(ifNone)]);
+    const answers = await Promise.all([
+      resolver.resolve4(host).catch(ifNoRecords),
+      resolver.resolve6(host).catch(ifNoRecords),
+    ]);
     if (answers.flat().length === 0)
       return fail(`${record} has no address. Add an A record for it with this server's address.`);
     found.push(`${record} is at ${answers.flat().join(', ')}.`);
   }
   return ok(found.join(' '));
-}
-
-function ifNone(error: NodeJS.ErrnoException): string[] {
-  if (error.code === NODATA || error.code === NOTFOUND) return [];
-  throw error;
 }
 
 export async function checkEmail(config: Config): Promise<Finding> {

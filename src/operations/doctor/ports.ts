@@ -6,7 +6,6 @@ import { type Config, variableOf } from '../../config/config.js';
 import { dataFiles } from '../../config/data-files.js';
 import { lockInstance } from '../../database/instance-lock.js';
 import { messageOf, ShiponceError } from '../../errors/error.js';
-import { fullMessageOf } from '../../errors/full-message.js';
 import { type Finding, fail, ok, skip } from './finding.js';
 
 const ANSWER_MS = 10_000;
@@ -77,7 +76,7 @@ async function faultOfAnswering({ host: bound, port, role, portKey }: Listener):
     }
     return undefined;
   } catch (error) {
-    const cause = fullMessageOf((error as Error).cause ?? error);
+    const cause = messageOf((error as Error).cause ?? error);
     return `The running server does not answer on ${variableOf(portKey)}, ${port} (${cause}). Read its log, and restart it if its settings have changed.`;
   }
 }

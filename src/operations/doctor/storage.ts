@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { mkdir, mkdtemp, rm, rmdir, stat, statfs } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -7,6 +7,7 @@ import type { Config } from '../../config/config.js';
 import { dataFiles } from '../../config/data-files.js';
 import type { Database } from '../../database/database.js';
 import { ADMIN_ACCOUNT } from '../../database/tables/accounts.js';
+import { sha256 } from '../../folder/hash-file.js';
 import { isDatabaseKey } from '../../secrets/check-key.js';
 import { Keyring } from '../../secrets/keyring.js';
 import { openBlobStore } from '../../sources/blob-store.js';
@@ -79,7 +80,7 @@ export async function checkKey(config: Config, database: Database | undefined): 
 export async function checkBlobStore(config: Config): Promise<Finding> {
   const store = await openBlobStore(config);
   const bytes = randomBytes(64);
-  const key = keyOf(ADMIN_ACCOUNT, createHash('sha256').update(bytes).digest('hex'));
+  const key = keyOf(ADMIN_ACCOUNT, sha256(bytes));
   await store.write([{ key, size: bytes.length, open: () => [bytes] }]);
   try {
     if (!bytes.equals(await buffer(await store.read(key)))) throw new Error('It gave back other bytes than it took');

@@ -5,7 +5,7 @@ import { damaged, type Member } from './member.js';
 
 const BLOCK = 512;
 
-export const notAnArchive = () =>
+const notAnArchive = () =>
   invalidSource(
     'The body is not a tar, tar.gz or zip archive. Send one as the whole body, as curl --data-binary does.',
   );

@@ -5,7 +5,8 @@ import type { Database } from '../../database/database.js';
 import { ShiponceError } from '../../errors/error.js';
 import type { Content } from '../content.js';
 import { type BlobStore, keyOf } from '../stores/store.js';
-import { addBytes, blobsAmong, pairsOf, slices, withAccountLocked } from './account.js';
+import { addBytes, withAccountLocked } from './account.js';
+import { blobsAmong, pairsOf, slices } from './lists.js';
 
 const REMOVAL_POLL_MS = 50;
 

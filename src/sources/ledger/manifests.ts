@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Database, Queries } from '../../database/database.js';
-import { blobsAmong, slices, withAccountLocked } from './account.js';
+import { withAccountLocked } from './account.js';
+import { blobsAmong, slices } from './lists.js';
 
 /** A manifest, with the hashes of its files. It holds those blobs, and the one that is its own stored form. */
 export interface Holder {

@@ -4,8 +4,9 @@ import { inParallel } from '../../client/upload/in-parallel.js';
 import type { Database } from '../../database/database.js';
 import { FILES_AT_ONCE } from '../stores/local-files.js';
 import { keyOf, REMOVE_MS } from '../stores/store.js';
-import { addBytes, blobsAmong, withAccountLocked } from './account.js';
+import { addBytes, withAccountLocked } from './account.js';
 import type { Ledger } from './blobs.js';
+import { blobsAmong } from './lists.js';
 
 const BLOBS_PER_ROUND = 500;
 /** A collector starts removals only this long into its lease, so that each ends well inside it. */

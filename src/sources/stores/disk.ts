@@ -1,9 +1,9 @@
-import { execFile } from 'node:child_process';
 import { mkdir, open, readdir, rename, stat, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
 import { inParallel } from '../../client/upload/in-parallel.js';
-import { FILES_AT_ONCE, ifAbsent, sweepTemporaries, withTemporary } from './local-files.js';
+import { ifAbsent } from '../../errors/if-absent.js';
+import { flush, flushFileSystem, flushFolder } from './flush.js';
+import { FILES_AT_ONCE, sweepTemporaries, withTemporary } from './local-files.js';
 import { BlobMissing, type BlobStore, checkedKey, isKey } from './store.js';
 
 /** From this many files on, one flush of the whole file system is cheaper than one for each. */
@@ -50,22 +50,4 @@ export async function openDiskStore(root: string): Promise<BlobStore> {
     localPath: async (key) => pathOf(key),
     sweep: () => sweepTemporaries(incoming),
   };
-}
-
-async function flush(path: string, flags: string): Promise<void> {
-  const file = await open(path, flags);
-  await file.sync().finally(() => file.close());
-}
-
-export async function flushFolder(path: string): Promise<void> {
-  if (process.platform !== 'win32') await flush(path, 'r');
-}
-
-/** Node has no binding for syncfs(2), and only Linux has the call. */
-async function flushFileSystem(path: string): Promise<boolean> {
-  if (process.platform !== 'linux') return false;
-  return promisify(execFile)('sync', ['-f', path]).then(
-    () => true,
-    () => false,
-  );
 }

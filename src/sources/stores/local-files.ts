@@ -1,16 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { ifAbsent } from '../../errors/if-absent.js';
 
 /** File work leaves one of Node's four I/O threads to the gateway. */
 export const FILES_AT_ONCE = 3;
 
 const ABANDONED_MS = 3_600_000;
-
-/** For `catch`: a file that is not there gives undefined. */
-export function ifAbsent(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
-}
 
 /** Lends a new path beneath `parent`, and removes whatever the work leaves there. */
 export async function withTemporary<T>(parent: string, work: (path: string) => Promise<T>): Promise<T> {
