@@ -34,9 +34,14 @@ async function expectServed(url: string, text: string): Promise<void> {
   if (!served.includes(text)) throw new Error(`${url} serves ${served.slice(0, 200)}, not ${text}`);
 }
 
-async function rollBack(server: Server, project: string, deploymentId: string) {
-  const { body } = await server.api('POST', `/v1/projects/${project}/rollback`, { deploymentId });
-  return body.deployment.finishedAt ? body.deployment : server.finished(body.deployment.id);
+/** Goes to one of two versions in turn, by its newest deployment, since old ones are not kept for rollback. */
+async function rollBack(server: Server, project: string, versions: { id: string; url: string }[], round: number) {
+  const { body } = await server.api('POST', `/v1/projects/${project}/rollback`, {
+    deploymentId: versions[round % 2].id,
+  });
+  if (!body.deployment) throw new Error(body.detail);
+  versions[round % 2] = body.deployment.finishedAt ? body.deployment : await server.finished(body.deployment.id);
+  return versions[round % 2];
 }
 
 /** Times work that gives a deployment, and then checks that its URL serves the text. */
@@ -65,7 +70,7 @@ async function staticSite(server: Server): Promise<Row[]> {
   });
   const versions = [await deploy('version 0'), await deploy('version 1')];
   const ms = await alternate(21, {
-    rollback: (round) => untilLive(`version ${round % 2}`, () => rollBack(server, 'site', versions[round % 2].id)),
+    rollback: (round) => untilLive(`version ${round % 2}`, () => rollBack(server, 'site', versions, round)),
     call: (round) => time(() => server.api('PATCH', '/v1/projects/other/env', { ROUND: String(round) })),
   });
   return [
@@ -111,7 +116,7 @@ async function expressApp(server: Server, directory: string): Promise<Row[]> {
   const versions = [await deploy('version 0'), await deploy('version 1')];
   const rollback = await alternate(7, {
     own,
-    ours: settled((round) => untilLive(`version ${round % 2}`, () => rollBack(server, 'api', versions[round % 2].id))),
+    ours: settled((round) => untilLive(`version ${round % 2}`, () => rollBack(server, 'api', versions, round))),
   });
   await server.api('PATCH', '/v1/projects/api', { sleepAfterSeconds: 1 });
   const wake = await alternate(7, {

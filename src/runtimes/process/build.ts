@@ -8,7 +8,7 @@ import type { BuildJob, Built } from '../runtime.js';
 import { findSite } from '../site-output.js';
 import { attend } from './attended.js';
 import { type DependencyCache, expireDownloads } from './dependency-cache.js';
-import { homeOf, writeRegistrySettings } from './environment.js';
+import { homeOf, withAuthorities, writeRegistrySettings } from './environment.js';
 import { discard, type Folders } from './folders.js';
 import { hideParentPackages } from './parent-packages.js';
 
@@ -23,7 +23,7 @@ export async function buildInFolder(folders: Folders, cache: DependencyCache, jo
     await attend(folders, job, async (run) => {
       async function runAll(steps: Command[]) {
         for (const step of steps) {
-          const exit = await run(step, release);
+          const exit = await run(withAuthorities(step), release);
           if (exit) throw buildFailed(step, exit);
         }
       }

@@ -4,18 +4,23 @@ import type { Command } from '../../contract/release.js';
 import type { Work } from '../runtime.js';
 import type { Folders } from './folders.js';
 
-/** Paths to the certificate authorities that the machine trusts. Nothing else of the server's is passed on but PATH. */
 const AUTHORITIES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
+
+/** Lets a build step trust the certificate authorities that the machine does, as a private registry may need. */
+export function withAuthorities(step: Command): Command {
+  const paths = AUTHORITIES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
+  return { ...step, env: { ...Object.fromEntries(paths), ...step.env } };
+}
 
 /** Each project has its own, so that no tool finds the credentials in the server's. */
 export const homeOf = (folders: Folders, projectId: string) => join(folders.caches, projectId, 'home');
 
+/** Of the server's own environment, this holds only PATH. */
 export function environmentOf(folders: Folders, work: Work, command: Command): NodeJS.ProcessEnv {
   const programs = (process.env.PATH ?? '')
     .split(delimiter)
     .filter((folder) => isAbsolute(folder) && !folder.includes('node_modules'));
   return {
-    ...Object.fromEntries(AUTHORITIES.map((name) => [name, process.env[name]])),
     PATH: [...new Set([dirname(process.execPath), ...programs, '/usr/bin', '/bin'])].join(delimiter),
     HOME: homeOf(folders, work.projectId),
     LANG: process.platform === 'linux' ? 'C.UTF-8' : 'en_US.UTF-8',
