@@ -4,7 +4,7 @@ import type { Http } from './http.js';
 import { projectPath } from './paths.js';
 import type { Abortable } from './resources.js';
 
-/** The running app's last `lines` of output and then what it prints, until that instance stops. */
+/** The running app's last `lines` of output and then what it prints, through restarts and republishes. */
 export async function* followLogs(
   http: Http,
   project: string,

@@ -2,11 +2,13 @@ import { openAsBlob, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ApiError } from '../client/api-error.js';
 import type { Http } from '../client/http.js';
+import type { ImportCommand } from '../client/upload/left-out.js';
 import { sendSource, type Uploaded, type UploadOptions } from '../client/upload/send.js';
 import type { ManifestBody, ManifestEntry } from '../contract/sources.js';
 import { type LastUpload, readRecord, recordPath, writeRecord } from './last-upload.js';
 import { readLink } from './read-link.js';
 import { SMALL_FILE_BYTES, scan } from './scan.js';
+import { serverKeysNote } from './server-files.js';
 import { walk } from './walk.js';
 
 export interface UploadedFolder extends Uploaded {
@@ -21,16 +23,17 @@ type Listing = Omit<LastUpload, 'digest'>;
 export async function uploadFolder(
   http: Http,
   directory: string,
-  options: UploadOptions & { env?: NodeJS.ProcessEnv } = {},
+  options: UploadOptions & { env?: NodeJS.ProcessEnv; importCommand?: ImportCommand } = {},
 ): Promise<UploadedFolder> {
   const root = resolve(directory);
   const record = recordPath(options.env ?? process.env, root, http.url);
   const last = readRecord(record);
   const before = new Map(last?.files.map((file) => [file[0], file]));
   try {
-    const { files, links, notes } = await walk(root);
+    const { files: paths, links, notes } = await walk(root, options.importCommand);
+    const { files, backups } = await scan(root, paths, before, options.signal);
     const listing: Listing = {
-      files: await scan(root, files, before, options.signal),
+      files,
       links: links.map((path) => [path, readLink(root, path)]),
     };
     const read = async ({ path, size }: { path: string; size: number }) =>
@@ -40,7 +43,7 @@ export async function uploadFolder(
     if (uploaded.digest !== last?.digest || listing.files.some((file) => file !== before.get(file[0]))) {
       writeRecord(record, { digest: uploaded.digest, ...listing }, !last);
     }
-    return { ...uploaded, files: files.length + links.length, notes };
+    return { ...uploaded, files: files.length + links.length, notes: [...notes, ...backups.map(serverKeysNote)] };
   } catch (error) {
     const { syscall, path, code } = error as NodeJS.ErrnoException;
     if (!syscall || !path) throw error;

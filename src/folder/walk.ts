@@ -1,21 +1,37 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { ApiError } from '../client/api-error.js';
 import type { IgnoreRules } from '../client/upload/ignore-rules.js';
-import { LeftOut } from '../client/upload/left-out.js';
+import { type ImportCommand, LeftOut } from '../client/upload/left-out.js';
 import { inheritedRules, withOwnRules } from './ignore-files.js';
+import { isDataFolder, serverKeysNote } from './server-files.js';
 
 /** Lists what is uploaded from a folder, by paths as the disk spells them. Links are not followed. */
-export async function walk(root: string): Promise<{ files: string[]; links: string[]; notes: string[] }> {
+export async function walk(
+  root: string,
+  importCommand?: ImportCommand,
+): Promise<{ files: string[]; links: string[]; notes: string[] }> {
   const { rules: outer, prefix } = await inheritedRules(root);
   const files: string[] = [];
   const links: string[] = [];
   const leftOut = new LeftOut();
+  const dataFolders: string[] = [];
   let ignored = 0;
 
   async function visit(folder: string, inherited: IgnoreRules) {
     const directory = join(root, folder);
     const known = prefix + folder.normalize();
     const children = readdirSync(directory, { withFileTypes: true });
+    if (isDataFolder(children)) {
+      if (folder === '') {
+        throw new ApiError(
+          'invalid_source',
+          `${root} is a Shiponce server's data folder, and holds its keys. Publish an app from a folder of its own.`,
+        );
+      }
+      dataFolders.push(folder);
+      return;
+    }
     const hasRules = children.some(({ name }) => name.endsWith('ignore'));
     const rules = hasRules ? await withOwnRules(inherited, directory, known) : inherited;
     for (const child of children) {
@@ -32,7 +48,7 @@ export async function walk(root: string): Promise<{ files: string[]; links: stri
   }
   await visit('', outer);
 
-  const notes = leftOut.notes();
+  const notes = [...leftOut.notes('', importCommand), ...dataFolders.map(serverKeysNote)];
   if (ignored > 0) {
     notes.push(`Ignore files left out ${ignored} more. To upload one, add a line such as !name to .shiponceignore.`);
   }

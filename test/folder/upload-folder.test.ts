@@ -1,13 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdtempSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { Http } from '../../src/client/http.js';
 import { fetchTransport } from '../../src/client/transport.js';
 import { uploadFiles } from '../../src/client/upload.js';
-import { scan } from '../../src/folder/scan.js';
+import { readConfig } from '../../src/config/config.js';
+import { SMALL_FILE_BYTES, scan } from '../../src/folder/scan.js';
 import { uploadFolder } from '../../src/folder/upload-folder.js';
+import { backUp } from '../../src/operations/backup/back-up.js';
 import { folder, writeFiles } from '../support/folders.js';
 import { spawnServer } from '../support/server-process.js';
 import { filesUnder } from '../support/sources.js';
@@ -76,7 +79,7 @@ it('reaches by changes the digest that a fresh upload has', async () => {
 it('trusts a remembered hash only until the file is written, whatever its size and time say', async () => {
   const site = folder({ a: 'one' });
   utimesSync(join(site, 'a'), 1, 1);
-  const look = async (before) => (await scan(site, ['a'], new Map(before && [['a', before]])))[0];
+  const look = async (before) => (await scan(site, ['a'], new Map(before && [['a', before]]))).files[0];
   await expect.poll(async () => (await look())[5]).not.toBe(0);
   const seen = await look();
   expect(await look(seen)).toBe(seen);
@@ -121,4 +124,19 @@ it('gives a large file the digest that a browser gives it', async () => {
     { sentBytes: 0, totalBytes: 5 },
     { sentBytes: 5, totalBytes: 5 },
   ]);
+});
+
+it("leaves out a server's data folder and backups, under any name, and refuses the data folder itself", async () => {
+  const site = folder({ 'index.html': 'home', 'own.gz': gzipSync('not a backup'), '.shiponceignore': '!*' });
+  cpSync(dataDir, join(site, 'data'), { recursive: true, filter: (path) => !path.endsWith('blobs') });
+  const { signal } = new AbortController();
+  await backUp(readConfig(server.env), join(site, 'saved'), { signal });
+  writeFiles(site, { large: Buffer.concat([readFileSync(join(site, 'saved')), Buffer.alloc(SMALL_FILE_BYTES)]) });
+
+  const { files, notes } = await user().upload(site);
+  expect(files).toBe(3);
+  expect(notes.toSorted()).toEqual(
+    ['data/', 'large', 'saved'].map((path) => expect.stringContaining(`${path} was left out`)),
+  );
+  await expect(user().upload(dataDir)).rejects.toThrow(/data folder/);
 });

@@ -9,6 +9,11 @@ export const isJunk = (path: string) => JUNK.test(path);
 /** Whether a file or folder of this name is left out of every upload that does not ask for it. */
 export const isUnwanted = (name: string) => name === 'node_modules' || HISTORY.test(name) || ENV.test(name);
 
+/** The command that imports an env file, given its path in the upload. */
+export type ImportCommand = (path: string) => string;
+
+const importFromHere: ImportCommand = (path) => `shiponce env import ${asWord(path)}`;
+
 /** Gathers what an upload leaves out, to tell the user. */
 export class LeftOut {
   readonly paths = new Set<string>();
@@ -22,7 +27,7 @@ export class LeftOut {
     return unwanted >= 0;
   }
 
-  notes(wrapper = ''): string[] {
+  notes(wrapper = '', importCommand = importFromHere): string[] {
     const paths = Array.from(this.paths, (path) =>
       path.startsWith(wrapper) ? path.slice(wrapper.length) : path,
     ).sort();
@@ -31,10 +36,7 @@ export class LeftOut {
     const others = new Set(paths.map(nameOf).filter((name) => isUnwanted(name) && !ENV.test(name)));
     const notes = env
       .slice(0, 10)
-      .map(
-        (path) =>
-          `${path} was left out, as it may hold secrets. To use its values: shiponce env import ${asWord(path)}`,
-      );
+      .map((path) => `${path} was left out, as it may hold secrets. To use its values: ${importCommand(path)}`);
     return others.size > 0 ? [`Left out: ${[...others].join(', ')}.`, ...notes] : notes;
   }
 }

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { idSchema } from '../../contract/names.js';
+import { BACKUP_HEADER } from '../../folder/server-files.js';
 
 /** Goes up when an older Shiponce could no longer restore the archive. The database inside has its own version. */
 export const FORMAT = 1;
 
 /** The items of an archive. The header is the first, and the contents are the last. */
-export const HEADER = 'shiponce-backup.json';
+export const HEADER = BACKUP_HEADER;
 export const DATABASE = 'shiponce.db';
 export const CONTENTS = 'contents.json';
 export const BLOBS = 'blobs/';
