@@ -66,7 +66,7 @@ export async function apiApp(deps: ApiDeps): Promise<App> {
   tokenRoutes(app, deps);
   domainRoutes(app, deps);
   webhookRoutes(app, { ...deps, keyring: deps.publishing.keyring });
-  mcpRoutes(app);
+  mcpRoutes(app, { closing });
   await workspaceRoutes(app);
   return app;
 }

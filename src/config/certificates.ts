@@ -23,6 +23,12 @@ export const certificateSettings = {
     .default('https://acme-v02.api.letsencrypt.org/directory')
     .describe('The certificate authority.'),
   acmeRetrySeconds: seconds().default(120).describe('The wait after a failed order. It doubles, up to a day.'),
+  acmeAccountSlugs: count()
+    .default(10)
+    .describe("New slugs that get a certificate in a week, for each account but the admin's."),
+  acmeAccountOrders: count()
+    .default(60)
+    .describe("Orders for new custom domains in three hours, for each account but the admin's."),
   dnsServers: list()
     .refine(areDnsServers, 'must list IP addresses, each with an optional :port')
     .prefault('')

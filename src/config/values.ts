@@ -4,7 +4,6 @@ import { z } from 'zod';
 export const port = () => z.coerce.number().int().min(0).max(65535);
 export const count = () => z.coerce.number().int().min(1);
 export const seconds = () => z.coerce.number().positive().max(2_000_000);
-export const flag = () => z.stringbool();
 export const list = () =>
   z.string().transform((text) =>
     text

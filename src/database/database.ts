@@ -1,4 +1,5 @@
 import type { Kysely, RawBuilder } from 'kysely';
+import { messageOf } from '../errors/error.js';
 import type { Signals, Topic } from './signals.js';
 import type { Tables } from './tables.js';
 
@@ -35,6 +36,6 @@ export class DatabaseAway extends Error {
   override readonly name = 'DatabaseAway';
 
   constructor(cause: Error) {
-    super(`The database does not answer: ${cause.message}`, { cause });
+    super(`The database does not answer: ${messageOf(cause)}`, { cause });
   }
 }

@@ -12,9 +12,7 @@ export type Topic =
   /** An instance is due to start, or is no longer needed. */
   | 'instances'
   | 'outbox'
-  | 'certificates'
-  /** A token or account changed. */
-  | 'accounts';
+  | 'certificates';
 
 /** Signals can be lost, so no watcher sleeps longer than this unless it asks to. */
 const POLL_MS = 1000;

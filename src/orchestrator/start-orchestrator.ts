@@ -1,4 +1,5 @@
 import type { Release } from '../contract/release.js';
+import type { Database } from '../database/database.js';
 import { startWorker } from '../publishing/worker.js';
 import { readGateways } from '../routes/acknowledgements.js';
 import { adoptLiveApps, stopAllApps } from './adopt.js';
@@ -7,6 +8,8 @@ import { deploy } from './pipeline.js';
 import { startRetention } from './retention.js';
 import { Retirement } from './retirement.js';
 import { startSupervisor } from './supervisor.js';
+
+const SIGN_OFF_MS = 1000;
 
 /** The orchestrator role: deploys what has the claim, keeps live apps running, and removes what is no longer needed. */
 export async function startOrchestrator(hosting: Hosting) {
@@ -34,7 +37,17 @@ export async function startOrchestrator(hosting: Hosting) {
     async stop(): Promise<void> {
       await Promise.all([worker.stop(), supervisor.stop(), retention.stop(), retirement.close()]);
       // Apps outlive an orchestrator for the sake of visitors. With no gateway left, bare processes would only linger.
-      if (runtime.name === 'process' && (await readGateways(database)).length === 0) await stopAllApps(hosting);
+      if (runtime.name === 'process' && (await noGatewayStays(database))) await stopAllApps(hosting);
     },
   };
+}
+
+/** A gateway that was told to stop at the same moment, as at a shutdown, gets a second to sign off. */
+async function noGatewayStays(database: Database): Promise<boolean> {
+  const deadline = performance.now() + SIGN_OFF_MS;
+  for await (const _ of database.signals.watch('gateways', { pollMs: SIGN_OFF_MS / 4 })) {
+    if ((await readGateways(database)).length === 0) return true;
+    if (performance.now() > deadline) break;
+  }
+  return false;
 }

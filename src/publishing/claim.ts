@@ -118,6 +118,9 @@ export function holdClaim<Release>(publishing: Publishing, picked: PickedUp): He
     tx.announce('deployment', id);
   }
 
+  if (picked.logPosition > 0 || tries > 1)
+    buffer.add('The last try was cut short on the server, so this one starts again.\n');
+
   return {
     deploymentId: id,
     kind,

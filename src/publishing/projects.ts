@@ -1,5 +1,6 @@
 import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
+import { lockAccount } from '../database/lock-account.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
 
@@ -45,19 +46,20 @@ export async function lockOrCreate(tx: Queries, ref: ProjectRef, limit?: number 
   }
 }
 
-async function checkProjectLimit(tx: Queries, accountId: string, limit: number): Promise<void> {
-  await tx.db
-    .updateTable('accounts')
-    .set((eb) => ({ last_build_at: eb.ref('last_build_at') }))
-    .where('id', '=', accountId)
-    .execute();
-  const { count } = await tx.db
+/** Previews count too. */
+export async function countProjects({ db }: Queries, accountId: string): Promise<number> {
+  const { count } = await db
     .selectFrom('projects')
     .select((eb) => eb.fn.countAll<number>().as('count'))
     .where('account_id', '=', accountId)
     .where('deleted_at', 'is', null)
     .executeTakeFirstOrThrow();
-  if (count > limit) {
+  return count;
+}
+
+async function checkProjectLimit(tx: Queries, accountId: string, limit: number): Promise<void> {
+  await lockAccount(tx, accountId);
+  if ((await countProjects(tx, accountId)) > limit) {
     throw new ShiponceError(
       'limit_reached',
       `This account may have ${limit} projects, previews included. Delete one, or ask the operator for a higher limit.`,

@@ -5,7 +5,6 @@ import { differingNames } from './env.js';
 import type { Outcome } from './outcome.js';
 import { findProject } from './projects.js';
 import type { Publishing } from './publishing.js';
-import { noSuchDeployment } from './views.js';
 
 const builtPartOf = ({ source, env, trust, release }: DeploymentRow) => ({ source, env, trust, release });
 
@@ -27,7 +26,11 @@ export async function rollback(
     asked: ['rollback', request.deploymentId],
     async intend(tx, project, { running, next }) {
       const target = await readTarget(tx.db, project.id);
-      if (!target) throw noSuchDeployment(request.deploymentId);
+      if (!target)
+        throw new ShiponceError(
+          'not_found',
+          `"${project.name}" has no deployment "${request.deploymentId}". Choose one from this project's own history.`,
+        );
       if (target.status !== 'succeeded' || target.release === null) {
         const reason = target.status === 'succeeded' ? 'has no release that is still kept' : `is ${target.status}`;
         throw new ShiponceError(

@@ -10,7 +10,7 @@ export const isoTime = (ms: number | null) => (ms === null ? null : new Date(ms)
 
 /** A deleted project frees its name by appending its id after a slash, which no name may hold. */
 export const tombstoneName = (project: ProjectRow) => `${project.name}/${project.id}`;
-export const nameOf = (project: Pick<ProjectRow, 'name'>) => project.name.replace(/\/.*/, '');
+const nameOf = (project: Pick<ProjectRow, 'name'>) => project.name.replace(/\/.*/, '');
 
 /** Whether a deployment puts an app online, as opposed to taking it off. */
 export const servesApp = ({ kind }: Pick<DeploymentRow, 'kind'>) => kind !== 'unpublish' && kind !== 'delete';

@@ -35,7 +35,6 @@ export function startWorker<Release>(
 
   async function run(claim: HeldClaim<Release>): Promise<void> {
     try {
-      if (claim.try > 1) claim.log(`The server stopped during the last try. This is try ${claim.try}.\n`);
       await orchestrator.deploy(claim);
       await claim.promote();
     } catch (error) {

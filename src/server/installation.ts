@@ -10,8 +10,6 @@ import { ShiponceError } from '../errors/error.js';
 import { isDatabaseKey } from '../secrets/check-key.js';
 import { Keyring } from '../secrets/keyring.js';
 
-export type Installation = Awaited<ReturnType<typeof openInstallation>>;
-
 const newSecret = () => randomBytes(32).toString('base64url');
 
 /** Opens the data folder and the database, making what a first start needs. The caller closes the database. */

@@ -1,9 +1,9 @@
 import { rename, writeFile } from 'node:fs/promises';
-import { isIPv6 } from 'node:net';
 import type { Logger } from 'pino';
 import { createAccounts } from '../accounts/accounts.js';
 import type { Config } from '../config/config.js';
 import { type LocalLogin, localLoginPath } from '../config/local-login.js';
+import { ownAddress } from '../config/loopback.js';
 import { appUrl } from '../config/public-url.js';
 import { lockInstance } from '../database/instance-lock.js';
 import { enqueueNotifications } from '../notifications/outbox.js';
@@ -105,8 +105,7 @@ function apiSlug({ apiDomain, domain }: Config): string[] {
 }
 
 async function saveLocalLogin({ apiHost, apiPort, dataDir, instance }: Config, token: string): Promise<LocalLogin> {
-  const host = ['0.0.0.0', '::'].includes(apiHost) ? '127.0.0.1' : apiHost;
-  const login = { url: `http://${isIPv6(host) ? `[${host}]` : host}:${apiPort}`, token };
+  const login = { url: `http://${ownAddress(apiHost, apiPort)}`, token };
   const path = localLoginPath(dataDir);
   await writeFile(`${path}.${instance}`, JSON.stringify(login), { mode: 0o600 });
   await rename(`${path}.${instance}`, path);

@@ -1,4 +1,3 @@
-import { setMaxListeners } from 'node:events';
 import { Readable } from 'node:stream';
 import type { Transport } from '../../client/transport.js';
 import type { App } from '../app.js';
@@ -6,11 +5,7 @@ import { whileOpen } from '../streaming.js';
 import { INLINE_BODY_LIMIT } from './publishing.js';
 
 /** The agent's tools over streamable HTTP. Each calls this API as the caller, so scope and limits hold as anywhere. */
-export function mcpRoutes(app: App): void {
-  const closing = new AbortController();
-  setMaxListeners(0, closing.signal);
-  app.addHook('preClose', async () => closing.abort());
-
+export function mcpRoutes(app: App, { closing }: { closing: AbortSignal }): void {
   app.route({
     method: ['POST', 'GET', 'DELETE'],
     url: '/mcp',
@@ -26,7 +21,7 @@ export function mcpRoutes(app: App): void {
       const client = createClient({ url: 'http://shiponce', token: '', via: 'agent', transport });
       for (const [name, value] of Object.entries(reply.getHeaders())) if (value) reply.raw.setHeader(name, value);
       reply.hijack();
-      const deps = { connect: async () => client, ending: whileOpen(reply, closing.signal) };
+      const deps = { connect: async () => client, ending: whileOpen(reply, closing) };
       await answerOverHttp(deps, request.raw, reply.raw, request.body);
     },
   });

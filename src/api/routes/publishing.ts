@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Caller } from '../../accounts/caller.js';
 import { previewBody, publishBody, renameBody, rollbackBody, type Source } from '../../contract/deployments.js';
 import { PREVIEW_MARK } from '../../contract/names.js';
 import { ShiponceError } from '../../errors/error.js';
@@ -20,15 +21,15 @@ export function publishingRoutes(
 ): void {
   const config = { access: 'project' } as const;
 
-  async function store(accountId: string, project: string, source: Source): Promise<string> {
+  async function store({ account, token }: Caller, project: string, source: Source): Promise<string> {
     if (project.includes(PREVIEW_MARK)) {
       throw new ShiponceError(
         'invalid_request',
         `"${PREVIEW_MARK}" marks previews, so a project's name may not hold it. Choose another name, or use the project's previews route.`,
       );
     }
-    if ('files' in source) return sources.addFiles(accountId, source.files);
-    await sources.keep(accountId, source.digest);
+    if ('files' in source) return sources.addFiles(account.id, source.files);
+    await sources.keep(account.id, source.digest, token.project);
     return source.digest;
   }
 
@@ -41,7 +42,7 @@ export function publishingRoutes(
     },
     async (request, reply) => {
       const claim = claimRequestOf(request);
-      const source = await store(claim.accountId, claim.project, request.body.source);
+      const source = await store(request.caller, claim.project, request.body.source);
       return sendOutcome(
         reply,
         await publish(publishing, { ...claim, ...request.body, source, trust: trustOf(request.caller) }),
@@ -58,7 +59,7 @@ export function publishingRoutes(
     },
     async (request, reply) => {
       const claim = claimRequestOf(request);
-      const source = await store(claim.accountId, claim.project, request.body.source);
+      const source = await store(request.caller, claim.project, request.body.source);
       return sendOutcome(
         reply,
         await publishPreview(publishing, { ...claim, ...request.body, source, trust: trustOf(request.caller) }),

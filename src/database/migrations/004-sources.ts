@@ -23,5 +23,13 @@ export const sources = [
     touched_at bigint not null,
     primary key (account_id, digest)
   )`,
+  `create table source_receipts (
+    account_id text not null,
+    hash text not null,
+    project text not null,
+    kind text not null,
+    primary key (account_id, hash, project, kind),
+    foreign key (account_id, hash) references source_blobs (account_id, hash) on delete cascade
+  )`,
   'create table collection_pauses (id text primary key, expires_at bigint not null)',
 ];

@@ -24,6 +24,8 @@ export const domains = [
     check ((chain is null) = (private_key is null))
   )`,
   'create index certificates_version on certificates (version)',
+  'create table certificate_charges (account_id text not null, kind text not null, expires_at bigint not null)',
+  'create index certificate_charges_account on certificate_charges (account_id, kind)',
   'create table certificate_clock (id integer primary key, version bigint not null)',
   'insert into certificate_clock (id, version) values (1, 0)',
 ];

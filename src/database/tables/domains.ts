@@ -34,5 +34,7 @@ interface Certificates {
 export interface DomainTables {
   domains: Domains;
   certificates: Certificates;
+  /** Orders that still count against an account's share of the authority's limits. */
+  certificate_charges: { account_id: string; kind: 'slug' | 'domain'; expires_at: number };
   certificate_clock: { id: number; version: number };
 }

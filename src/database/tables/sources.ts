@@ -38,6 +38,8 @@ export interface SourceTables {
   source_accounts: SourceAccounts;
   source_blobs: SourceBlobs;
   source_manifests: SourceManifests;
+  /** The files and whole sources that the tokens of the project with this name have sent. */
+  source_receipts: { account_id: string; hash: string; project: string; kind: 'file' | 'source' };
   /** No object is removed while one of these lasts. */
   collection_pauses: { id: string; expires_at: number };
 }
