@@ -4,7 +4,7 @@ import { request } from 'undici';
 /** No deployment may take longer, whatever faults it meets. */
 export const PATIENCE_MS = 180_000;
 const TIMEOUT_MS = 3000;
-const RETRY_MS = 100;
+const RETRY_MS = 400;
 
 /** One project's calls to the API. Each try goes to any server, and its answer goes into the history. */
 export function callerFor({ cluster, history, signal }, project, random) {

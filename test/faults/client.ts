@@ -3,7 +3,7 @@ import { callerFor } from './caller.js';
 import { randomFor } from './random.js';
 import { makeVersion } from './versions.js';
 
-const ACTIONS = { once: 6, burst: 4, rivals: 1, queue: 4, revert: 1, cancel: 2, rollback: 2, lateRetry: 1 };
+const ACTIONS = { once: 5, burst: 4, rivals: 1, queue: 4, revert: 1, cancel: 1, replace: 2, rollback: 2, lateRetry: 1 };
 
 /** The user of one project. Each action sends one or more requests, and follows what they name to the end. */
 export function clientFor(world, project) {
@@ -48,6 +48,19 @@ export function clientFor(world, project) {
       return delay(index * random.between(0, 30)).then(() => publish(version, options));
     });
 
+  function publishAndCancel(version, beforeCancel = () => ({})) {
+    const answering = api.publish(version, { ifBusy: 'queue', key: newKey() });
+    const afterMs = random.pick([0, 0, 10, 30, 200]);
+    async function cancel({ deployment }) {
+      if (!deployment) return;
+      const next = await beforeCancel();
+      await delay(afterMs);
+      await api.cancel(deployment.id);
+      await follow(next);
+    }
+    return [follow(answering), answering.then(cancel)];
+  }
+
   const actions = {
     once: () => [publish(newVersion(), { ifBusy: anyIfBusy(), key: newKey() })],
     // A double click shares a key, a second tab has its own, and an agent may send none.
@@ -61,11 +74,12 @@ export function clientFor(world, project) {
       const first = newVersion();
       return queueInTurn([first, newVersion(), first]);
     },
-    cancel() {
-      const answering = api.publish(newVersion(), { ifBusy: 'queue', key: newKey() });
-      const afterMs = random.pick([0, 0, 10, 30, 200]);
-      const cancel = ({ deployment }) => deployment && delay(afterMs).then(() => api.cancel(deployment.id));
-      return [follow(answering), answering.then(cancel)];
+    cancel: () => publishAndCancel(newVersion()),
+    // The cancelled worker is still at it when the follow-up's worker gets the claim.
+    replace() {
+      const first = newVersion();
+      const followUp = () => api.publish(newVersion(first.kind), { ifBusy: 'queue', key: newKey() });
+      return publishAndCancel(first, followUp);
     },
     rollback() {
       const target = random.pick(succeeded.slice(-4));

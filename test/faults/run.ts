@@ -28,7 +28,7 @@ const options = program
 const directory = mkdtempSync(join(tmpdir(), 'shiponce-faults-'));
 const deferred = [() => rmSync(directory, { recursive: true, force: true, maxRetries: 3 })];
 const stopping = new AbortController();
-for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stopping.abort());
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stopping.abort());
 
 try {
   const mutant = MUTANTS[options.mutant];

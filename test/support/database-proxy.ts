@@ -56,6 +56,7 @@ export async function startDatabaseProxy(databaseUrl) {
         if (link.broken && !silently) reset(link);
       }
     },
+    hasLostTraffic: () => [...links].some(({ broken }) => broken),
     stop() {
       server.close();
       for (const link of links) reset(link);
