@@ -4,11 +4,12 @@ import { openDatabase } from '../../src/database/open.js';
 import { newAccount } from '../support/accounts.js';
 import { testServer } from '../support/server.js';
 import { visit } from '../support/visit.js';
+import { DOCKER } from './engine.js';
 
 const image = (...lines) => ({ Dockerfile: [`FROM ${process.env.SHIPONCE_NODE_IMAGE}`, ...lines].join('\n') });
 
 test("a build ends at the account's time limit, and a suspended account's app stops until it is reinstated", async () => {
-  const server = await testServer({ SHIPONCE_RUNTIME: 'docker' });
+  const server = await testServer(DOCKER);
   const ada = await newAccount(server, 'ada');
   const change = (patch) => server.api('PATCH', `/v1/accounts/${ada.id}`, patch);
 

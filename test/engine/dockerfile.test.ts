@@ -79,6 +79,9 @@ test.each([
 test('failures name their cause', async () => {
   const rig = await testRuntime({ ...DOCKER, SHIPONCE_NODE_IMAGE: '127.0.0.1:5000/no-such-node:1' });
   await expect(rig.build({ Dockerfile: `FROM ${BASE}\nRUN exit 5` })).rejects.toThrow(/exit 5.*non-zero code: 5/);
+  expect(rig.log).toBe(`> FROM ${BASE}\n> RUN exit 5\n`);
+  const misspelt = `# app\n\nFROM ${BASE}\nRUN true \\\n  && true\nCOPPY a b`;
+  await expect(rig.build({ Dockerfile: misspelt })).rejects.toThrow(/line 6: unknown instruction/);
   await expect(rig.build({ Dockerfile: 'FROM 127.0.0.1:5000/no-such-base' })).rejects.toThrow('could not be pulled');
   await expect(rig.build(APP)).rejects.toMatchObject({
     code: 'image_unavailable',

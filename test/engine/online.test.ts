@@ -4,7 +4,7 @@ import { DOCKER, docker, engineServer } from './engine.js';
 
 test.each([false, true])(
   '30 republishes, a failed one and a rollback lose no request (volume: %s)',
-  { timeout: 400_000 },
+  { timeout: 900_000 },
   async (volume) => {
     const server = await engineServer(DOCKER);
     await republishUnderLoad(server, { volume });

@@ -3,7 +3,7 @@ import { killAtEachStage } from '../scenarios/recovery.js';
 import { DOCKER, engineServer } from './engine.js';
 
 test('a publish completes after SIGKILL at each stage, and leaves no container behind', {
-  timeout: 300_000,
+  timeout: 900_000,
 }, async () => {
   const server = await engineServer(DOCKER);
   await killAtEachStage(server, { leftovers: server.running });

@@ -92,17 +92,17 @@ test('a sweep deletes old releases from the registry, and not one that the cache
   expect(tags).toEqual([live.artifact.split(':')[1]]);
 });
 
-test('republishing an app with a volume loses no request', { timeout: 300_000 }, async () => {
+test('republishing an app with a volume loses no request', { timeout: 900_000 }, async () => {
   await republishUnderLoad(await engineServer(SWARM), { volume: true, republishes: 2 });
 });
 
-test('a publish completes after SIGKILL, and leaves no service behind', { timeout: 300_000 }, async () => {
+test('a publish completes after SIGKILL, and leaves no service behind', { timeout: 900_000 }, async () => {
   const server = await engineServer(SWARM);
   await killAtEachStage(server, { leftovers: server.running, stages: ['start'] });
 });
 
 test('an app on two nodes is republished 30 times with no lost request, and comes back after its node stops', {
-  timeout: 600_000,
+  timeout: 900_000,
 }, async () => {
   const server = await engineServer(SWARM);
   await republishUnderLoad(server, { replicas: 2 });

@@ -21,7 +21,10 @@ test('what is printed is one instruction a line, and reads back the same', () =>
   const property = fc.property(text, (source) => {
     const parsed = parseDockerfile(source);
     fc.pre(parsed.instructions.every(({ keyword }) => /^\w+$/.test(keyword)));
-    expect(parseDockerfile(printDockerfile(parsed))).toEqual(parsed);
+    expect(parseDockerfile(printDockerfile(parsed))).toMatchObject({
+      ...parsed,
+      instructions: parsed.instructions.map(({ keyword, rest }) => ({ keyword, rest })),
+    });
     for (const { rest } of parsed.instructions) expect(rest.trimEnd().endsWith(parsed.escape)).toBe(false);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });

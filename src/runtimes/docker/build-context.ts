@@ -31,11 +31,13 @@ export async function contextOf({ source }: BuildJob, plan: DockerfilePlan, dock
   ];
 }
 
-/** A text file of the source, through links, without its BOM. */
+/** A text file of the source, through links, without its BOM and with plain line ends. */
 export async function readText(source: BuildJob['source'], path: string): Promise<string | undefined> {
   const entry = source.manifest.get(path);
   if (entry && 'link' in entry) return readText(source, posix.join(posix.dirname(path), entry.link));
   if (!entry) return undefined;
   if (entry.size > MAX_TEXT_BYTES) throw new ShiponceError('build_failed', `${path} is larger than 1 MB. Shorten it.`);
-  return new TextDecoder().decode(await readFile(await source.localPath(entry.hash)));
+  const text = new TextDecoder().decode(await readFile(await source.localPath(entry.hash)));
+  if (text.includes('\0')) throw new ShiponceError('build_failed', `${path} is not UTF-8 text. Save it as UTF-8.`);
+  return text.replace(/\r\n?/g, '\n');
 }

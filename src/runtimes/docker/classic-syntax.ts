@@ -12,15 +12,15 @@ export function forClassicBuilder(dockerfile: Dockerfile, architecture: string):
     ARCH: architecture,
     VARIANT: '',
   };
-  const instructions = dockerfile.instructions.map(({ keyword, rest }) => {
+  const instructions = dockerfile.instructions.map(({ keyword, rest, line }) => {
     if (keyword === 'ARG') {
       const given = rest.replace(
         /(?<!\S)(?:BUILD|TARGET)(PLATFORM|OS|ARCH|VARIANT)(?!\S)/g,
         (name, part) => `${name}=${platform[part]}`,
       );
-      return { keyword, rest: given };
+      return { keyword, line, rest: given };
     }
-    return { keyword, rest: rest.replace(/^(?:--\S+\s+)+/, (options) => options.replace(HINTS, '')) };
+    return { keyword, line, rest: rest.replace(/^(?:--\S+\s+)+/, (options) => options.replace(HINTS, '')) };
   });
   return { ...dockerfile, instructions };
 }

@@ -67,16 +67,26 @@ export async function removeContainer(container: Container): Promise<void> {
   }
 }
 
+interface Use {
+  signal?: AbortSignal;
+  /** After a success, do not wait for the removal. */
+  hurried?: boolean;
+}
+
 /** Removes the container when `use` ends, or at once when the signal aborts. */
-export async function usingContainer<T>(container: Container, use: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+export async function usingContainer<T>(container: Container, use: () => Promise<T>, { signal, hurried }: Use = {}) {
   const end = () => removeContainer(container).catch(() => {});
+  let succeeded = false;
   signal?.addEventListener('abort', end);
   try {
     signal?.throwIfAborted();
-    return await use();
+    const result = await use();
+    succeeded = !signal?.aborted;
+    return result;
   } finally {
     signal?.removeEventListener('abort', end);
-    await end();
+    const ending = end();
+    if (!(succeeded && hurried)) await ending;
     signal?.throwIfAborted();
   }
 }

@@ -5,10 +5,18 @@ import type { DockerfilePlan } from '../plan.js';
 import type { BuildJob, Built } from '../runtime.js';
 import { usingOwnBridge } from './bridges.js';
 import { contextOf, readText, SENT_DOCKERFILE } from './build-context.js';
+import { classicLog, withAdvice } from './build-messages.js';
 import { buildKitLog } from './buildkit-log.js';
 import { forClassicBuilder } from './classic-syntax.js';
 import { CPU_PERIOD, limitsOf } from './containers.js';
-import { buildKitFeature, type Dockerfile, declaredArguments, parseDockerfile, printDockerfile } from './dockerfile.js';
+import {
+  buildKitFeature,
+  type Dockerfile,
+  declaredArguments,
+  parseDockerfile,
+  printDockerfile,
+  withWrittenLine,
+} from './dockerfile.js';
 import { type Engine, reasonOf } from './engine.js';
 import { exposedPort, releaseImage } from './images.js';
 import { labelsOf, repositoryOf, WORK_LABEL } from './names.js';
@@ -25,7 +33,7 @@ import { admitImage } from './tenant-images.js';
 export async function buildDockerfile(engine: Engine, networking: Networking, job: BuildJob, plan: DockerfilePlan) {
   const artifact = `${repositoryOf(engine, job.projectId)}:${job.name}`;
   const labels = labelsOf(engine, job.projectId);
-  const text = ((await readText(job.source, plan.dockerfile)) ?? '').replaceAll('\r\n', '\n');
+  const text = (await readText(job.source, plan.dockerfile)) ?? '';
   const parsed = parseDockerfile(text);
   const declared = new Set(declaredArguments(parsed.instructions).map(([name]) => name));
   const buildargs = Object.fromEntries(Object.entries(job.env).filter(([name]) => declared.has(name)));
@@ -37,7 +45,11 @@ export async function buildDockerfile(engine: Engine, networking: Networking, jo
   function buildClassic(dockerfile: Dockerfile, networkmode: string) {
     const { memory, cpuQuota } = limitsOf(engine, 'build');
     const options = { ...common, networkmode, memory, memswap: memory, cpuperiod: CPU_PERIOD, cpuquota: cpuQuota };
-    return send(engine, job, plan, printDockerfile(labelled(dockerfile, labels)), options, classicLog(job.log));
+    const sent = labelled(dockerfile, labels);
+    return send(engine, job, plan, printDockerfile(sent), options, classicLog(job.log)).catch((error) => {
+      if (error instanceof ShiponceError) error.message = withWrittenLine(error.message, sent);
+      throw error;
+    });
   }
 
   const feature = buildKitFeature(parsed);
@@ -63,21 +75,10 @@ function labelled(dockerfile: Dockerfile, labels: Record<string, string>): Docke
     .map(([name, value]) => `${name}=${value}`)
     .join(' ');
   const instructions = dockerfile.instructions.flatMap((instruction) =>
-    instruction.keyword === 'FROM' ? [instruction, { keyword: 'LABEL', rest }] : [instruction],
+    instruction.keyword === 'FROM' ? [instruction, { ...instruction, keyword: 'LABEL', rest }] : [instruction],
   );
   return { ...dockerfile, instructions };
 }
-
-const classicLog =
-  (log: (text: string) => void) =>
-  ({ stream, status, id }: Progress) => {
-    if (stream) log(stream.replace(STDERR_COLOUR, ''));
-    else if (status?.startsWith('Pulling from')) log(`${status}:${id}\n`);
-  };
-
-/** The engine wraps each write to standard error in these, which would keep a secret cut in two from being masked. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is removed
-const STDERR_COLOUR = /\u001b\[(?:91|0)m/g;
 
 /** The engine ends a build when its request is closed. */
 async function send(
@@ -100,20 +101,11 @@ async function send(
     if (error instanceof ShiponceError) throw error;
     throw new ShiponceError(
       'build_failed',
-      `${plan.dockerfile} did not build: ${reasonOf(error)}${adviceOn(engine, reasonOf(error))}`,
+      `${plan.dockerfile} did not build: ${withAdvice(reasonOf(error), engine.config)}`,
     );
   } finally {
     context.destroy();
     // dockerode closes its BuildKit session on this event alone.
     if (events && !events.readableEnded) events.destroy().emit('end');
   }
-}
-
-function adviceOn({ config }: Engine, reason: string): string {
-  if (/code: 137/.test(reason))
-    return `\nThe step was killed, most likely at the memory limit of ${config.buildMemoryMb} MB.`;
-  if (/\/v2\/|pull access denied|manifest (for|unknown)/.test(reason)) {
-    return '\nAn image could not be pulled. Check the names after FROM, and that the Docker engine can reach their registry.';
-  }
-  return '';
 }

@@ -2,6 +2,8 @@
 export interface Instruction {
   keyword: string;
   rest: string;
+  /** Where it began in the file as it was written. */
+  line: number;
 }
 
 export interface Dockerfile {
@@ -16,17 +18,19 @@ export function parseDockerfile(text: string): Dockerfile {
   const escapeCharacter = /^#[ \t]*escape[ \t]*=[ \t]*`/im.test(directives) ? '`' : '\\';
   const instructions: Instruction[] = [];
   let pending = '';
+  let began = 0;
   const finish = () => {
     // Whatever is printed must not run on into the next instruction.
     let end = pending.length;
     while (end > 0 && /[\s\u0085]/.test(pending.charAt(end - 1).replace(escapeCharacter, ' '))) end--;
     const [, keyword, rest = ''] = /^\s*(\S+)\s*(.*)$/s.exec(pending.slice(0, end)) ?? [];
-    if (keyword) instructions.push({ keyword: keyword.toUpperCase(), rest });
+    if (keyword) instructions.push({ keyword: keyword.toUpperCase(), rest, line: began });
     pending = '';
   };
-  for (const raw of text.split('\n')) {
+  for (const [index, raw] of text.split('\n').entries()) {
     const line = raw.trimEnd();
     if (!line || line.trimStart().startsWith('#')) continue;
+    if (!pending) began = index + 1;
     const continues = line.endsWith(escapeCharacter);
     pending += continues ? line.slice(0, -1) : line;
     if (!continues) finish();
@@ -39,6 +43,14 @@ export function parseDockerfile(text: string): Dockerfile {
 export function printDockerfile(dockerfile: Dockerfile): string {
   const lines = dockerfile.instructions.map(({ keyword, rest }) => `${keyword} ${rest}\n`);
   return (dockerfile.escape === '`' ? '# escape=`\n' : '') + lines.join('');
+}
+
+/** Turns the line of the printed file that an engine's message names into the line that its author wrote. */
+export function withWrittenLine(message: string, dockerfile: Dockerfile): string {
+  const first = dockerfile.escape === '`' ? 2 : 1;
+  return message.replace(/(?<=parse error (?:on )?line )\d+/, (line) =>
+    String(dockerfile.instructions[Number(line) - first]?.line ?? line),
+  );
 }
 
 /** The first thing in a Dockerfile that only BuildKit understands. */

@@ -53,7 +53,7 @@ export async function buildNode(engine: Engine, networking: Networking, job: Bui
       for (const step of steps) await runStep(engine, container, job, step);
       return finish(container);
     };
-    return usingContainer(container, work, job.signal);
+    return usingContainer(container, work, { signal: job.signal, hurried: true });
   }
 
   const commitAs = (tag: string) => (container: Container) => container.commit({ repo, tag });

@@ -72,8 +72,8 @@ export function confineDockerfile(dockerfile: Dockerfile, env: Record<string, st
         variables.set(name, Object.hasOwn(env, name) ? (env[name] as string) : expand(fallback));
       }
     }
-    if (keyword === 'FROM') return { keyword, rest: from(rest) };
-    return keyword === 'COPY' || keyword === 'ADD' ? { keyword, rest: copy(instruction) } : instruction;
+    if (keyword === 'FROM') return { ...instruction, rest: from(rest) };
+    return keyword === 'COPY' || keyword === 'ADD' ? { ...instruction, rest: copy(instruction) } : instruction;
   });
   return { dockerfile: { ...dockerfile, instructions }, images: [...images] };
 }

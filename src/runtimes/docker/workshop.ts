@@ -71,7 +71,7 @@ export function createWorkshop(engine: Engine, onDiscard?: Sweeping['onDiscard']
       const { options } = await containerFor(spec, command);
       spec.log(`$ ${labelOf(command)}\n`);
       const container = await createContainer(engine, jobName(spec.name), options);
-      const code = await usingContainer(container, () => runToEnd(container, spec.log), spec.signal);
+      const code = await usingContainer(container, () => runToEnd(container, spec.log), { signal: spec.signal });
       if (code !== 0) throw releaseCommandFailed(command, `exit code ${code}`);
     },
 

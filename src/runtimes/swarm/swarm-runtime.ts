@@ -70,7 +70,8 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
         TaskTemplate: {
           ...template,
           ContainerSpec: { ...template.ContainerSpec, Labels: labelsOf(engine, spec.projectId) },
-          RestartPolicy: { Condition: 'any', Delay: 3 * SECOND },
+          // Needed to move tasks off a lost node. The delay lets the orchestrator see a crash, and apply its back-off.
+          RestartPolicy: { Condition: 'any', Delay: 5 * SECOND },
           Placement: { Constraints: [ON_GUARDED_NODE, ...(home ? [`node.id==${home}`] : [])] },
         },
         EndpointSpec: { Mode: 'dnsrr', Ports: [{ Protocol: 'tcp', TargetPort: port, PublishMode: 'host' }] },
