@@ -1,5 +1,5 @@
 import type { Account, Token } from '../contract/accounts.js';
-import { PREVIEW_MARK } from '../contract/names.js';
+import { isWithin } from '../contract/names.js';
 
 /** Who is making a request. */
 export interface Caller {
@@ -11,5 +11,5 @@ export const isAdmin = ({ account, token }: Caller) => account.admin && token.pr
 
 /** Whether the token's scope covers a project of its account. A project's token covers its previews. */
 export function covers({ token }: Caller, project: string): boolean {
-  return token.project === null || project === token.project || project.startsWith(token.project + PREVIEW_MARK);
+  return token.project === null || isWithin(project, token.project);
 }

@@ -3,6 +3,9 @@ import { z } from 'zod';
 /** A preview is a project of its own, named `<project>~<label>`. */
 export const PREVIEW_MARK = '~';
 
+/** Whether a name is that of the project or of one of its previews. */
+export const isWithin = (name: string, project: string) => name === project || name.startsWith(project + PREVIEW_MARK);
+
 export const projectNameSchema = z
   .string()
   .min(1)

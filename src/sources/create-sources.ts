@@ -6,13 +6,12 @@ import { readBatch } from './batch.js';
 import { collect } from './collect.js';
 import { contentOf } from './content.js';
 import { checkout, readDirectory } from './directories.js';
-import { addDescribed, addWhole } from './intake.js';
+import { addBlobs, addDescribed, addWhole, keep } from './intake.js';
 import { storedBytes } from './ledger/account.js';
-import { storeBlobs } from './ledger/blobs.js';
-import { touchManifest } from './ledger/manifests.js';
+import type { Scope } from './ledger/receipts.js';
 import { checkFileCount } from './limits.js';
 import { fileEntry } from './manifest.js';
-import { createSourceReader, sourceNotFound } from './reader.js';
+import { createSourceReader } from './reader.js';
 import { createReceiver } from './receive.js';
 import type { Sources } from './sources.js';
 import { sweepTemporaries } from './stores/local-files.js';
@@ -28,7 +27,8 @@ interface Deps {
 
 export function createSources({ database, blobs, config, storageLimitOf }: Deps): Sources {
   const reader = createSourceReader({ blobs });
-  const intake = { database, blobs, reader, storageLimitOf, limits: config, graceMs: config.sourceGraceSeconds * 1000 };
+  const ledger = { database, blobs, storageLimitOf, graceMs: config.sourceGraceSeconds * 1000 };
+  const intake = (scope: Scope = null) => ({ ...ledger, reader, limits: config, scope });
   const spools = join(config.dataDir, 'uploads');
   const receive = createReceiver({ spools, limits: config, storageLimitOf });
 
@@ -45,34 +45,32 @@ export function createSources({ database, blobs, config, storageLimitOf }: Deps)
           content: contentOf(typeof file === 'string' ? Buffer.from(file) : Buffer.from(file.base64, 'base64')),
         }));
       const entries = read.map(({ path, content }) => [path, fileEntry(content)] as const);
-      return addWhole(intake, accountId, { entries, contents: read.map(({ content }) => content) });
+      return addWhole(intake(), accountId, { entries, contents: read.map(({ content }) => content) });
     },
 
     addDirectory: async (accountId, directory) =>
-      addWhole(intake, accountId, { ...(await readDirectory(config, directory)), built: true }),
+      addWhole(intake(), accountId, { ...(await readDirectory(config, directory)), built: true }),
 
-    addArchive: (accountId, upload) =>
+    addArchive: (accountId, upload, scope) =>
       receive(accountId, upload, async (body, spool) => {
         const { unpack } = await import('./archives/unpack.js');
         const { notes, ...source } = await unpack(config, body, spool);
-        return { digest: await addWhole(intake, accountId, source), notes };
+        return { digest: await addWhole(intake(scope), accountId, source), notes };
       }),
 
-    addBlobs: (accountId, upload) =>
+    addBlobs: (accountId, upload, scope) =>
       receive(accountId, upload, async (body, spool) =>
-        storeBlobs(intake, accountId, await readBatch(config, body, spool)),
+        addBlobs(intake(scope), accountId, await readBatch(config, body, spool)),
       ),
 
-    addManifest: (accountId, body) => addDescribed(intake, accountId, body),
+    addManifest: (accountId, body, scope) => addDescribed(intake(scope), accountId, body),
 
-    async keep(accountId, digest) {
-      if (!(await touchManifest(database, accountId, digest))) throw sourceNotFound(digest);
-    },
+    keep: (accountId, digest, scope) => keep(intake(scope), accountId, digest),
 
     checkout: (accountId, digest, directory) => checkout(reader, accountId, digest, directory),
 
     async collect(accountId, inUse) {
-      await collect({ ...intake, deployedGraceMs: config.deployedSourceGraceSeconds * 1000 }, accountId, inUse);
+      await collect({ ...ledger, deployedGraceMs: config.deployedSourceGraceSeconds * 1000 }, accountId, inUse);
       await sweepTemporaries(spools);
     },
 

@@ -5,6 +5,7 @@ import { type Content, contentOf } from './content.js';
 import { storedBytes } from './ledger/account.js';
 import { checkRoom, type Ledger, storeBlobs, storedSizes } from './ledger/blobs.js';
 import { commitManifest, hasManifest, touchManifest } from './ledger/manifests.js';
+import { mayUseSource, recordReceipts, type Scope, visibleAmong } from './ledger/receipts.js';
 import { checkUploadSize, type SourceLimits } from './limits.js';
 import { blobsOf, type Entry, encodeManifest, fileEntry, type Manifest } from './manifest.js';
 import { cleanPath, invalidSource, quoted } from './paths.js';
@@ -15,6 +16,7 @@ const TRIES = 5;
 export interface Intake extends Ledger {
   limits: SourceLimits;
   reader: CachingReader;
+  scope: Scope;
 }
 
 /** Stores a source whose every byte the server holds, and gives its digest. */
@@ -44,7 +46,8 @@ export async function addDescribed(intake: Intake, accountId: string, body: Mani
   if (body.base && body.base.count !== manifest.size) throw sourceNotFound(body.base.digest);
 
   const described = body.files.filter((file) => 'hash' in file);
-  const stored = await storedSizes(database, accountId, [...new Set(described.map(({ hash }) => hash))]);
+  const hashes = [...new Set(described.map(({ hash }) => hash))];
+  const stored = await storedSizes(database, accountId, await visibleAmong(intake, accountId, 'file', hashes));
   const missing = new Map<string, number>();
   for (const { path, hash, size } of described) {
     const actual = stored.get(hash);
@@ -66,10 +69,31 @@ export async function addDescribed(intake: Intake, accountId: string, body: Mani
   return { digest: null, missing: [] };
 }
 
-async function baseOf({ database, reader }: Intake, accountId: string, { base }: ManifestBody) {
+/** Stores blobs for a manifest that is yet to be described. */
+export async function addBlobs(intake: Intake, accountId: string, contents: Content[]): Promise<void> {
+  await storeBlobs(intake, accountId, contents);
+  await recordReceipts(
+    intake,
+    accountId,
+    'file',
+    contents.map(({ hash }) => hash),
+  );
+}
+
+/** Starts a source's grace period again. One outside the scope is answered exactly as one that does not exist. */
+export async function keep(intake: Intake, accountId: string, digest: string): Promise<void> {
+  const kept =
+    (await mayUseSource(intake, accountId, digest)) && (await touchManifest(intake.database, accountId, digest));
+  if (!kept) throw sourceNotFound(digest);
+}
+
+async function baseOf(intake: Intake, accountId: string, { base }: ManifestBody) {
   if (!base) return undefined;
-  if (!(await hasManifest(database, accountId, base.digest))) throw sourceNotFound(base.digest);
-  const manifest = await reader.manifest(accountId, base.digest);
+  const { digest } = base;
+  const known =
+    (await mayUseSource(intake, accountId, digest)) && (await hasManifest(intake.database, accountId, digest));
+  if (!known) throw sourceNotFound(digest);
+  const manifest = await intake.reader.manifest(accountId, digest);
   if (base.removed.length === 0) return manifest;
   const kept = new Map(manifest);
   for (const path of base.removed) kept.delete(cleanPath(path));
@@ -80,11 +104,13 @@ async function baseOf({ database, reader }: Intake, accountId: string, { base }:
 async function save(intake: Intake, accountId: string, manifest: Manifest, contents: Content[], built = false) {
   const encoded = contentOf(encodeManifest(manifest));
   const digest = encoded.hash;
-  if (await touchManifest(intake.database, accountId, digest, built)) return digest;
-  const needed = blobsOf(manifest);
-  await storeBlobs(intake, accountId, [encoded, ...contents.filter(({ hash }) => needed.has(hash))]);
-  if (!(await commitManifest(intake.database, { accountId, digest, hashes: [...needed.keys()] }, built)))
-    return undefined;
-  intake.reader.remember(accountId, digest, manifest);
+  if (!(await touchManifest(intake.database, accountId, digest, built))) {
+    const needed = blobsOf(manifest);
+    await storeBlobs(intake, accountId, [encoded, ...contents.filter(({ hash }) => needed.has(hash))]);
+    const holder = { accountId, digest, hashes: [...needed.keys()] };
+    if (!(await commitManifest(intake.database, holder, built))) return undefined;
+    intake.reader.remember(accountId, digest, manifest);
+  }
+  await recordReceipts(intake, accountId, 'source', [digest]);
   return digest;
 }

@@ -41,7 +41,7 @@ export const accessTable = ({ deployment, archive, blob, receiver }) => ({
   'POST /v1/sources/blobs': { ...anyToken('204'), body: blob },
   'POST /v1/sources/manifests': {
     stranger: NO_SOURCE,
-    outOfScope: '200',
+    outOfScope: NO_SOURCE,
     body: { files: [], base: { digest: deployment.source, removed: [], count: 1 } },
   },
 

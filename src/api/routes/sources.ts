@@ -33,11 +33,10 @@ export function sourceRoutes(app: App, { sources }: { sources: Sources }): void 
           response: { 200: manifestAnswer },
         },
       },
-      async ({ caller, body }) =>
-        sources.addManifest(
-          caller.account.id,
-          await parseManifestRequest(Buffer.isBuffer(body) ? body : Buffer.alloc(0)),
-        ),
+      async ({ caller: { account, token }, body }) => {
+        const manifest = await parseManifestRequest(Buffer.isBuffer(body) ? body : Buffer.alloc(0));
+        return sources.addManifest(account.id, manifest, token.project);
+      },
     );
   });
 
@@ -55,21 +54,24 @@ export function sourceRoutes(app: App, { sources }: { sources: Sources }): void 
         config,
         schema: { tags, summary: 'Upload a tar, tar.gz or zip as the body', response: { 200: archiveAnswer } },
       },
-      (request) => receive(request, (upload) => sources.addArchive(request.caller.account.id, upload)),
+      (request) => receive(request, sources.addArchive),
     );
 
     raw.post(
       '/v1/sources/blobs',
       { config, schema: { tags, summary: 'Upload files, each after a line of `<sha256> <size>`' } },
       async (request, reply) => {
-        await receive(request, (upload) => sources.addBlobs(request.caller.account.id, upload));
+        await receive(request, sources.addBlobs);
         return reply.code(204).send();
       },
     );
   });
 }
 
-async function receive<T>({ raw, headers }: FastifyRequest, store: (upload: Upload) => Promise<T>): Promise<T> {
+async function receive<T>(
+  { raw, headers, caller }: FastifyRequest,
+  store: (accountId: string, upload: Upload, scope: string | null) => Promise<T>,
+): Promise<T> {
   const body = new PassThrough();
   raw.pipe(body);
   // The reader may not have started yet. It finds the error when it does.
@@ -78,7 +80,7 @@ async function receive<T>({ raw, headers }: FastifyRequest, store: (upload: Uplo
     if (error) body.destroy(new ShiponceError('invalid_request', 'The upload was cut off. Send it again.'));
   });
   try {
-    return await store({ body, size: Number(headers['content-length'] ?? 0) });
+    return await store(caller.account.id, { body, size: Number(headers['content-length'] ?? 0) }, caller.token.project);
   } finally {
     raw.unpipe(body).resume();
     body.destroy();
