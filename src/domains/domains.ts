@@ -92,7 +92,7 @@ async function award(tx: Queries, projectId: string, name: string, proofs: strin
     .executeTakeFirstOrThrow(() => noSuchDomain(name));
 }
 
-/** The shortest wait still applies, or one account could use up the authority's limits for all. */
+/** The shortest wait still applies, as the authority limits failed orders for each name. */
 async function hurryCertificate({ db }: Queries, config: Config, host: string): Promise<void> {
   await db
     .updateTable('certificates')

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openDatabase } from '../../src/database/open.js';
-import { page } from '../support/accounts.js';
+import { newAccount, page } from '../support/accounts.js';
 import { postgresUrl } from '../support/databases.js';
 import { hasPebble, selfSigned, testAuthority, testDns } from '../support/pebble.js';
 import { freePort } from '../support/ports.js';
@@ -123,6 +123,22 @@ describe.skipIf(!hasPebble)('automatic certificates', () => {
     await failed(1);
     expect((await certificate()).error).toMatch(/ECONN/);
     expect((await visit('shop.example')).text).toBe('hello');
+  });
+
+  test("an account past its share waits, and holds up neither its renewals nor another's orders", async () => {
+    const { authority, server, visit, rows, makeDue } = await setUp({ SHIPONCE_ACME_ACCOUNT_SLUGS: '1' });
+    const [busy, other] = [await newAccount(server, 'busy'), await newAccount(server, 'other')];
+    await busy.deploy('first', page('first'));
+    const { serial } = await visit('first.apps.test');
+    await busy.deploy('second', page('second'));
+    const waiting = { host: 'second.apps.test', failures: 0, error: expect.stringContaining('ACME_ACCOUNT_SLUGS') };
+    await expect.poll(rows).toContainEqual(expect.objectContaining(waiting));
+    expect(authority.orders()).toBe(1);
+
+    await other.deploy('third', page('third'));
+    expect((await visit('third.apps.test')).text).toBe('third');
+    await makeDue('first.apps.test');
+    await expect.poll(async () => (await visit('first.apps.test')).serial, { interval: 200 }).not.toBe(serial);
   });
 
   test('a stop hands a hanging order back, and the next start finishes it', async () => {

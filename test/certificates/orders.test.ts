@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { insertAccount } from '../../src/accounts/records.js';
 import { challengeAnswer, endOrder, holdOrder, offerChallenge, takeOrder } from '../../src/certificates/orders.js';
+import { chargeShare } from '../../src/certificates/share.js';
 import { onEachDatabase, testDatabase } from '../support/databases.js';
 
 const HOST = 'shop.example';
@@ -24,5 +26,18 @@ onEachDatabase('certificate orders', (dialect) => {
     expect(await challengeAnswer(database, HOST, 'token')).toBe('answer');
     expect(await challengeAnswer(database, HOST, 'stale')).toBeUndefined();
     expect(await challengeAnswer(database, 'other.example', 'token')).toBeUndefined();
+  });
+
+  test("simultaneous orders for domains stay within their account's share, which comes back in time", async () => {
+    const database = await testDatabase(dialect);
+    const { id } = await insertAccount(database, { name: 'busy' });
+    async function granted(accountId) {
+      const due = { host: HOST, accountId, kind: 'domain', expiresAt: null };
+      const charge = (_, failures) => chargeShare({ database, config: { acmeAccountOrders: 3 } }, due, failures);
+      return (await Promise.all(Array.from({ length: 8 }, charge))).filter((refusal) => !refusal).length;
+    }
+    expect([await granted(id), await granted(id), await granted('admin')]).toEqual([3, 0, 8]);
+    await database.db.updateTable('certificate_charges').set({ expires_at: database.now }).execute();
+    expect(await granted(id)).toBe(3);
   });
 });
