@@ -2,11 +2,12 @@ import type { Config } from '../config/config.js';
 import type { AccountBody, AccountPage, AccountPatch, Limits, TokenBody } from '../contract/accounts.js';
 import type { Database } from '../database/database.js';
 import { ADMIN_ACCOUNT } from '../database/tables/accounts.js';
+import { countProjects } from '../publishing/projects.js';
 import { authenticator } from './authenticate.js';
 import type { Caller } from './caller.js';
 import { gatewaysFollowed } from './gateways-followed.js';
 import { RateLimit } from './rate-limit.js';
-import { countProjects, insertAccount, listAccounts, readAccount, updateAccount } from './records.js';
+import { insertAccount, listAccounts, readAccount, updateAccount } from './records.js';
 import { listTokens, mintToken, revokeToken } from './tokens.js';
 import { accountView, limitsIn } from './views.js';
 

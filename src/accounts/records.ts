@@ -60,20 +60,14 @@ export async function updateAccount(tx: Queries, id: string, patch: AccountPatch
     .executeTakeFirstOrThrow();
 
   if (before.suspended_at !== after.suspended_at) {
-    for (const project of await projectsOf(tx, id).select('id').execute()) await markRouteChanged(tx, project.id);
+    const projects = tx.db
+      .selectFrom('projects')
+      .select('id')
+      .where('account_id', '=', id)
+      .where('deleted_at', 'is', null);
+    for (const project of await projects.execute()) await markRouteChanged(tx, project.id);
     tx.announce('instances');
   }
   tx.announce('work');
   return after;
 }
-
-/** Previews count, as they do against the limit. */
-export async function countProjects(queries: Queries, accountId: string): Promise<number> {
-  const { count } = await projectsOf(queries, accountId)
-    .select((eb) => eb.fn.countAll<number>().as('count'))
-    .executeTakeFirstOrThrow();
-  return count;
-}
-
-const projectsOf = ({ db }: Queries, accountId: string) =>
-  db.selectFrom('projects').where('account_id', '=', accountId).where('deleted_at', 'is', null);

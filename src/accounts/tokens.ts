@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { NewToken, Token, TokenBody } from '../contract/accounts.js';
 import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
+import { lockAccount } from '../database/lock-account.js';
 import { ShiponceError } from '../errors/error.js';
 import { sha256 } from '../folder/hash-file.js';
 import { type Caller, isAdmin } from './caller.js';
@@ -13,13 +14,8 @@ const MAX_TOKENS = 20_000;
 
 /** Makes a token that expires no later than `maker`, the token that asks for it. Run it in a transaction. */
 export async function mintToken(tx: Queries, accountId: string, body: TokenBody, maker: Token): Promise<NewToken> {
-  // The write locks the account, so that simultaneous requests are counted one after another.
-  const { now } = await tx.db
-    .updateTable('accounts')
-    .set((eb) => ({ name: eb.ref('name') }))
-    .where('id', '=', accountId)
-    .returning(tx.now.as('now'))
-    .executeTakeFirstOrThrow();
+  await lockAccount(tx, accountId);
+  const { now } = await tx.db.selectNoFrom(tx.now.as('now')).executeTakeFirstOrThrow();
 
   const latest = maker.expiresAt === null ? null : Date.parse(maker.expiresAt);
   const expiry = body.expiresInSeconds === undefined ? latest : now + Math.ceil(body.expiresInSeconds * 1000);

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { urlToHttpOptions } from 'node:url';
+import { mayReach } from '../config/may-reach.js';
 import { ShiponceError } from '../errors/error.js';
-import { mayReach } from './addresses.js';
 
 export interface Reach {
   privateRanges: string[];

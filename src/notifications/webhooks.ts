@@ -3,6 +3,7 @@ import type { Config } from '../config/config.js';
 import type { Webhook, WebhookBody } from '../contract/webhooks.js';
 import type { Database, Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
+import { lockAccount } from '../database/lock-account.js';
 import type { WebhookRow } from '../database/tables/notifications.js';
 import { ShiponceError } from '../errors/error.js';
 import type { Keyring } from '../secrets/keyring.js';
@@ -30,12 +31,7 @@ export async function addWebhook({ database, keyring, config }: WebhookDeps, acc
   });
   const secret = `whsec_${randomBytes(32).toString('base64')}`;
   const row = await database.transaction(async (tx) => {
-    // Locks the account, so that simultaneous requests cannot pass the limit together.
-    await tx.db
-      .updateTable('accounts')
-      .set((eb) => ({ name: eb.ref('name') }))
-      .where('id', '=', accountId)
-      .execute();
+    await lockAccount(tx, accountId);
     if ((await listWebhooks(tx, accountId)).length >= WEBHOOKS_PER_ACCOUNT) {
       throw new ShiponceError(
         'too_many_webhooks',

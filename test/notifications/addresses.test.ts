@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readConfig } from '../../src/config/config.js';
-import { mayReach } from '../../src/notifications/addresses.js';
+import { mayReach } from '../../src/config/may-reach.js';
 
 test.each(['1.1.1.1', '172.32.0.1', '100.128.0.1', '2606:4700::1111', '::ffff:1.1.1.1'])('%s is public', (address) => {
   expect(mayReach(address, [])).toBe(true);

@@ -1,4 +1,4 @@
-import { isIPv6 } from 'node:net';
+import { ownAddress } from '../../config/loopback.js';
 import { publicUrl } from '../../config/public-url.js';
 import { messageOf } from '../../errors/error.js';
 import type { Route, RouteChange, ServerRoute } from '../../routes/route.js';
@@ -115,7 +115,6 @@ function repeatsHost(rawHeaders: string[]): boolean {
 
 function apiRoute({ apiDomain, apiHost, apiPort }: WorkerSettings): ServerRoute | undefined {
   if (apiDomain === undefined) return undefined;
-  const host = { '0.0.0.0': '127.0.0.1', '::': '::1' }[apiHost] ?? apiHost;
   return {
     type: 'server',
     projectId: 'api',
@@ -123,7 +122,7 @@ function apiRoute({ apiDomain, apiHost, apiPort }: WorkerSettings): ServerRoute 
     expiresAt: null,
     instance: 'api',
     state: 'ready',
-    addresses: [`${isIPv6(host) ? `[${host}]` : host}:${apiPort}`],
+    addresses: [ownAddress(apiHost, apiPort)],
     failures: 0,
     sleepAfterSeconds: null,
   };

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
-import { connect, createServer, isIPv6 } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { basename } from 'node:path';
+import { urlToHttpOptions } from 'node:url';
 import { type Config, variableOf } from '../../config/config.js';
 import { dataFiles } from '../../config/data-files.js';
+import { ownAddress } from '../../config/loopback.js';
 import { lockInstance } from '../../database/instance-lock.js';
 import { messageOf, ShiponceError } from '../../errors/error.js';
 import { type Finding, fail, ok, skip } from './finding.js';
@@ -63,15 +65,15 @@ async function faultOfBinding({ host, port, hostKey, portKey }: Listener): Promi
   }
 }
 
-async function faultOfAnswering({ host: bound, port, role, portKey }: Listener): Promise<string | undefined> {
-  const host = ['0.0.0.0', '::'].includes(bound) ? '127.0.0.1' : bound;
+async function faultOfAnswering({ host, port, role, portKey }: Listener): Promise<string | undefined> {
+  const url = new URL(`http://${ownAddress(host, port)}/healthz`);
   const signal = AbortSignal.timeout(ANSWER_MS);
   try {
     if (role === 'gateway') {
-      const socket = connect(port, host);
+      const socket = connect(port, urlToHttpOptions(url).hostname ?? host);
       await once(socket, 'connect', { signal }).finally(() => socket.destroy());
     } else {
-      const { status } = await fetch(`http://${isIPv6(host) ? `[${host}]` : host}:${port}/healthz`, { signal });
+      const { status } = await fetch(url, { signal });
       if (status !== 200) throw new Error(`/healthz gave ${status}`);
     }
     return undefined;
