@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { hasCode } from '../client/api-error.js';
 import type { Client } from '../client/client.js';
 import { connect, findLogin } from './connection.js';
 import { print, printJson, warn } from './output.js';
@@ -37,8 +38,13 @@ export function report({ json, text, failed }: Report, asJson: boolean | undefin
 export function action<Options>(command: Command, run: (invocation: Invocation<Options>) => Promise<Report>): void {
   withJson(command).action(async () => {
     const options = command.opts() as Invocation<Options>['options'];
-    const client = await connect(findLogin(process.env));
-    report(await run({ client, args: command.args, options }), options.json);
+    const { origin, ...login } = findLogin(process.env);
+    try {
+      report(await run({ client: await connect(login), args: command.args, options }), options.json);
+    } catch (error) {
+      if (hasCode(error, 'unauthorized')) error.message = error.message.replace(/$/m, ` ${origin}`);
+      throw error;
+    }
   });
 }
 

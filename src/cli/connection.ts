@@ -7,13 +7,22 @@ import { readSaved, savedPath } from './saved.js';
 
 export const loginPath = () => savedPath('login.json');
 
+export interface Login extends LocalLogin {
+  /** Where the token came from, and how to get another. */
+  origin: string;
+}
+
+const FROM_ENV = 'It came from SHIPONCE_TOKEN.';
+const FROM_LOGIN = 'It came from `shiponce login`: log in again, or use the local server after `shiponce logout`.';
+const FROM_LOCAL = "It was the local server's. Run this again if that has just restarted.";
+
 /**
  * The server and token to use: the environment's, else those of `shiponce login`, else the local server's. A saved
  * token goes only to the address that it was saved with.
  */
-export function findLogin(env: NodeJS.ProcessEnv): LocalLogin {
+export function findLogin(env: NodeJS.ProcessEnv): Login {
   const [url, token] = [env.SHIPONCE_URL?.trim(), env.SHIPONCE_TOKEN?.trim()];
-  if (url && token) return { url, token };
+  if (url && token) return { url, token, origin: FROM_ENV };
 
   const dataDir = dataDirOf(env);
   const local = readSaved<LocalLogin>(localLoginPath(dataDir));
@@ -21,8 +30,9 @@ export function findLogin(env: NodeJS.ProcessEnv): LocalLogin {
   // Naming a data folder names its server.
   const known = env.SHIPONCE_DATA_DIR && !url ? [local] : [remote, local];
   const login = known.find((login) => login && (!url || sameAddress(login.url, url)));
-  if (login) return { url: login.url, token: token || login.token };
-  if (token) return { url: `http://127.0.0.1:${env.SHIPONCE_API_PORT?.trim() || 7400}`, token };
+  const byDefault = `http://127.0.0.1:${env.SHIPONCE_API_PORT?.trim() || 7400}`;
+  if (token) return { url: login?.url ?? byDefault, token, origin: FROM_ENV };
+  if (login) return { url: login.url, token: login.token, origin: login === remote ? FROM_LOGIN : FROM_LOCAL };
 
   throw new CliError(
     'not_logged_in',

@@ -37,4 +37,4 @@ export function bytes(count: number): string {
 
 /** A name as it must be typed in a shell, for the commands that messages suggest. */
 export const typed = (word: string) =>
-  /^[\p{L}\d_.][\p{L}\d_.~-]*$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  /^[\p{L}\d_./][\p{L}\d_./~-]*$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -4,6 +4,10 @@ import { plain } from './output.js';
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const CLEAR_LINE = '\r\x1b[2K';
 
+/** CI services cut a job's output after a few megabytes, and the end is what matters. */
+const SHOWN_CHARACTERS = 1_000_000;
+const END_CHARACTERS = 20_000;
+
 export type Display = ReturnType<typeof startDisplay>;
 
 /** Progress on standard error. On a terminal the current stage spins below the log; elsewhere each is a plain line. */
@@ -13,6 +17,8 @@ export function startDisplay(stream: NodeJS.WriteStream = process.stderr, env = 
     terminal && stream.hasColors() ? styleText(style, text, { validateStream: false }) : text;
   let stage: { name: string; since: number; detail?: string } | undefined;
   let frame = 0;
+  let shown = 0;
+  let held = '';
 
   const seconds = () => `${((Date.now() - (stage?.since ?? 0)) / 1000).toFixed(1)} s`;
   function write(lines: string) {
@@ -26,7 +32,11 @@ export function startDisplay(stream: NodeJS.WriteStream = process.stderr, env = 
   };
   const timer = terminal ? setInterval(spin, 80).unref() : undefined;
 
+  const writeLog = (text: string) => write(`${paint('dim', plain(text).replace(/\n$/, '').replace(/^/gm, '  '))}\n`);
+
   function leaveStage(completed: boolean) {
+    if (held) writeLog(held.length < END_CHARACTERS ? held : `…${held}`);
+    held = '';
     const line =
       stage && terminal && completed ? `${paint('green', '✓')} ${stage.name} ${paint('dim', seconds())}\n` : '';
     stage = undefined;
@@ -46,7 +56,15 @@ export function startDisplay(stream: NodeJS.WriteStream = process.stderr, env = 
       if (stage) stage.detail = detail;
     },
     note: (text: string) => write(`${plain(text)}\n`),
-    log: (text: string) => write(`${paint('dim', plain(text).replace(/\n$/, '').replace(/^/gm, '  '))}\n`),
+    log(text: string) {
+      if (shown > SHOWN_CHARACTERS) {
+        held = (held + text).slice(-END_CHARACTERS);
+        return;
+      }
+      shown += text.length;
+      writeLog(text);
+      if (shown > SHOWN_CHARACTERS) write('The log is long, so only the end of each stage is shown from here.\n');
+    },
     stop(completed: boolean) {
       clearInterval(timer);
       leaveStage(completed);

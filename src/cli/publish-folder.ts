@@ -1,13 +1,15 @@
 import { realpathSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { homedir } from 'node:os';
+import { join, resolve, sep } from 'node:path';
+import { hasCode } from '../client/api-error.js';
 import type { Client } from '../client/client.js';
 import type { Progress, Result } from '../client/follow.js';
-import { uploadFolder } from '../folder/upload-folder.js';
 import { attend } from './attend.js';
 import { CliError } from './cli-error.js';
 import { canAsk, confirm } from './confirm.js';
-import { projectOf, rememberFolder } from './folder-project.js';
-import { bytes, warn } from './output.js';
+import { nameInUse, projectOf, rememberFolder } from './folder-project.js';
+import { bytes } from './output.js';
+import { uploadApp } from './upload-app.js';
 
 export interface PublishOptions {
   project?: string;
@@ -25,13 +27,14 @@ export async function publishFolder(client: Client, directory: string, options: 
     throw new CliError('invalid_usage', `${resolve(directory)} is not a folder. Name the folder that holds your app.`);
   }
   const folder = realpathSync(directory);
-  const project = options.project ?? (await chooseProject(client, folder, options));
+  const { project, foreign } = await chooseProject(client, folder, options);
   const { slug, force, label, expires } = options;
 
   return attend(async (run, display) => {
     display.note(`Publishing ${folder} as ${label ? 'a preview of ' : ''}"${project}" on ${client.http.url}`);
     display.stage('Uploading');
-    const upload = await uploadFolder(client.http, folder, {
+    const upload = await uploadApp(client.http, folder, {
+      project: label === undefined ? project : `${project}~${label}`,
       signal: run.signal,
       onProgress: ({ sentBytes, totalBytes }) => display.detail(`${bytes(sentBytes)} of ${bytes(totalBytes)}`),
     });
@@ -39,22 +42,39 @@ export async function publishFolder(client: Client, directory: string, options: 
     display.endStage();
     for (const note of upload.notes) display.note(note);
 
+    const isOwn = !foreign || foreign.source === upload.digest;
+    if (!isOwn && label === undefined) throw nameInUse(project, LIVE_ELSEWHERE);
+
     const source = { digest: upload.digest };
     const onEvent = (event: Progress) => {
-      if (event.type === 'answer') rememberFolder(client, folder, project.normalize('NFC'));
+      if (event.type === 'answer' && isOwn) rememberFolder(client, folder, project.normalize('NFC'));
       run.onEvent?.(event);
     };
     return label === undefined
-      ? client.publish(project, { source, slug, force }, { ...run, onEvent })
+      ? client.publish(project, { source, slug, force }, { ...run, onEvent }).catch(nameSlugOption)
       : client.preview(project, { source, label, expiresInSeconds: expires, force }, { ...run, onEvent });
   });
 }
 
-async function chooseProject(client: Client, folder: string, { json, label }: PublishOptions): Promise<string> {
-  const { project, taken } = await projectOf(client, folder);
-  if (!taken || label !== undefined) return project;
-  const fact = `"${project}" is live already, and was not published from this folder.`;
-  if (canAsk() && !json) await confirm(`${fact} Replace it? (To keep both, use --project NAME.)`, '--project');
-  else warn(`${fact} This replaces it; \`shiponce rollback\` brings it back.`);
-  return project;
+const LIVE_ELSEWHERE = 'is live already, and was not published from this folder';
+
+/** `foreign` is a live deployment under the folder's name that nobody has agreed to replace. */
+async function chooseProject(client: Client, folder: string, { project: named, json, label }: PublishOptions) {
+  if (named !== undefined) return { project: named };
+  if (join(homedir(), sep).startsWith(join(folder, sep))) {
+    throw new CliError(
+      'invalid_usage',
+      `${folder} holds your whole home folder, so nothing was uploaded. Name your app's folder: shiponce publish DIR`,
+    );
+  }
+  const { project, unlinked } = await projectOf(client, folder);
+  const foreign = unlinked?.live;
+  if (!foreign || label !== undefined || json || !canAsk()) return { project, foreign };
+  await confirm(`"${project}" ${LIVE_ELSEWHERE}. Replace it? (To keep both, use --project NAME.)`, '--project');
+  return { project };
+}
+
+function nameSlugOption(error: unknown): never {
+  if (hasCode(error, 'slug_taken')) error.message += ' Give it with --slug.';
+  throw error;
 }

@@ -1,7 +1,7 @@
 import type { Client } from '../client/client.js';
 import type { Result } from '../client/follow.js';
 import type { Deployment } from '../contract/deployments.js';
-import { quoteLog } from './log-excerpt.js';
+import { quoteLog, splitError } from './log-excerpt.js';
 import type { Reply } from './tool.js';
 
 const OPERATOR = 'Your files are not at fault. Tell the user that whoever runs the server must act on the message.';
@@ -18,7 +18,8 @@ const WHAT_TO_TRY: Record<string, string> = {
   interrupted: NOT_THE_FILES,
   deploy_failed: NOT_THE_FILES,
 };
-const FIX_IT = 'Fix the cause shown above, then publish again. The same files would fail the same way.';
+const FIX_IT =
+  'Fix the cause shown above, then publish again. Unless the cause is the network, the same files would fail again.';
 
 /** Words the end of a deployment. `live` is whether visitors get this deployment's files now. */
 export async function finalReply(client: Client, { outcome, deployment, envDiffers }: Result): Promise<Reply> {
@@ -62,10 +63,12 @@ function notLive({ id, status, kind, supersededBy }: Deployment): string {
 }
 
 function failure({ id, error }: Deployment, log: string, visitors: string): string {
+  const { cause, output } = splitError(error?.message ?? '');
+  const end = log.trim() || output;
   return [
     `Deployment ${id} failed at the ${error?.stage} stage (${error?.code}). Its files are not live. ${visitors}`,
-    error?.message,
-    log.trim() && quoteLog(log, 6000),
+    cause,
+    end && quoteLog(end, 6000),
     `What to try: ${WHAT_TO_TRY[error?.code ?? ''] ?? FIX_IT} get_logs has more of the log.`,
   ]
     .filter(Boolean)

@@ -8,7 +8,11 @@ import { attend } from './attend.js';
 import type { AddTool } from './tool.js';
 
 /** Uploads a folder of the agent's own machine. Only the stdio server has one. */
-export type Upload = (http: Http, directory: string, options: { signal: AbortSignal }) => Promise<Uploaded>;
+export type Upload = (
+  http: Http,
+  directory: string,
+  options: { project: string; signal: AbortSignal },
+) => Promise<Uploaded>;
 type Uploaded = { digest: string; notes: string[] };
 
 const publishInput = z.object({
@@ -47,7 +51,10 @@ export function publishTools(add: AddTool, upload: Upload | undefined): void {
           throw invalid('This server cannot read folders. Send the app as `files`.');
         if (files && directory === undefined) return { files };
         if (files || !directory || !upload) throw invalid(`Give ${upload ? 'either `directory` or ' : ''}\`files\`.`);
-        const uploaded = await upload(client.http, directory, { signal });
+        const uploaded = await upload(client.http, directory, {
+          project: preview ? `${project}~${preview}` : project,
+          signal,
+        });
         notes = uploaded.notes;
         return { digest: uploaded.digest };
       }

@@ -3,7 +3,7 @@ import type { Deployment } from '../contract/deployments.js';
 import { idSchema } from '../contract/names.js';
 import { ShiponceError } from '../errors/error.js';
 import { cursor, project } from './arguments.js';
-import { quoteLog } from './log-excerpt.js';
+import { quoteLog, splitError } from './log-excerpt.js';
 import type { AddTool } from './tool.js';
 
 const limit = 20;
@@ -30,7 +30,7 @@ export function readTools(add: AddTool): void {
         live && `Live: ${line(live)}`,
         running && `Running: ${line(running)}. Call wait_for_deployment to wait for it.`,
         next && `Next: ${line(next)}`,
-        latest?.error && `Latest: ${line(latest)}\n${latest.error.message}`,
+        latest?.error && `Latest: ${line(latest)}\n${splitError(latest.error.message).cause} get_logs has the log.`,
       ];
       return { project, message: lines.filter(Boolean).join('\n') };
     },

@@ -94,7 +94,10 @@ test('accounts, tokens, domains and webhooks are made, listed and removed', asyn
   const asScoped = { env: { SHIPONCE_TOKEN: scoped.secret } };
   expect((await shiponce(['whoami'], asScoped)).stdout).toMatch(/acme.*for "web"/s);
   await shiponce(['tokens', 'revoke', scoped.token.id], { env });
-  expect((await shiponce.json(['whoami'], asScoped)).error.code).toBe('unauthorized');
+  expect((await shiponce.json(['whoami'], asScoped)).error).toEqual({
+    code: 'unauthorized',
+    message: expect.stringContaining('came from SHIPONCE_TOKEN'),
+  });
   await shiponce(['accounts', 'suspend', account.id]);
   expect((await shiponce(['accounts', 'list'])).stdout).toMatch(/acme.*suspended/);
 

@@ -19,7 +19,7 @@ test('a folder goes live under its own name with no login, and only an edit is s
   const first = await shiponce(['publish'], { cwd });
   const url = `http://my-cafe-app.localhost:${server.env.SHIPONCE_GATEWAY_PORT}`;
   expect(first).toMatchObject({ exitCode: 0, stdout: expect.stringContaining(`Live at ${url}`) });
-  expect(first.stderr).toMatch(/\.env.*env import/s);
+  expect(first.stderr).toContain(`/My Café App/.env' --project 'My Café App'\n`);
   expect(first.stderr).not.toContain('\x1b');
 
   writeFiles(cwd, { 'index.html': 'two' });
@@ -66,6 +66,30 @@ test('two apps that each publish dist, and two folders of one name, do not overw
 
   expect((await visit(shop.deployment.url)).text).toBe('shop');
   expect((await shiponce.json(['status'], { cwd: join(root, 'shop') })).project.name).toBe('shop');
+});
+
+test('a script replaces an app that was published from elsewhere only when it names the project', async () => {
+  const shiponce = localUser();
+  const { url } = await server.deploy('theirs', { 'index.html': 'theirs' });
+  const root = folder({ 'a/theirs/index.html': 'mine', 'b/theirs/index.html': 'theirs' });
+  const cwd = join(root, 'a/theirs');
+
+  expect((await shiponce(['preview'], { cwd })).exitCode).toBe(0);
+  expect((await shiponce.json(['publish'], { cwd })).error.code).toBe('name_in_use');
+  expect((await localUser().json(['publish', join(root, 'b/theirs')])).alreadyLive).toBe(true);
+  expect((await shiponce(['publish', '-p', 'other', '--slug', 'theirs'], { cwd })).stderr).toContain('with --slug');
+  expect((await visit(url)).text).toBe('theirs');
+  await shiponce(['publish', '--project', 'theirs'], { cwd });
+  expect((await visit(url)).text).toBe('mine');
+});
+
+test('a command typed in the wrong folder uploads nothing and makes no project', async () => {
+  const shiponce = localUser();
+  const cwd = folder({ 'unborn/package.json': '{}' });
+
+  expect((await shiponce.json(['publish'])).error.message).toContain('home folder');
+  expect((await shiponce.json(['env', 'set', 'A=1'], { cwd })).error.message).toContain('--project');
+  expect((await shiponce(['env', 'set', 'A=1'], { cwd: join(cwd, 'unborn') })).stdout).toContain('Publish "unborn"');
 });
 
 test('Ctrl-C leaves the build running, a second command follows it, and replaced files exit 1', async () => {

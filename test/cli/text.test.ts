@@ -74,3 +74,17 @@ test('on a terminal, finished stages and the log stay, and the spinner goes', ()
   const screen = written.split('\n').map((line) => line.split('\r\x1b[2K').at(-1));
   expect(screen).toEqual(['  compiled', expect.stringMatching(/^✓ Building [\d.]+ s$/), '']);
 });
+
+test('an endless build log is cut short, and keeps its end', () => {
+  let written = '';
+  const write = (text) => {
+    written += text;
+  };
+  const display = startDisplay({ isTTY: false, write }, {});
+  for (let i = 0; i < 100; i++) display.log('0123456789\n'.repeat(10_000));
+  display.log('the cause\n');
+  display.stop(false);
+
+  expect(written.length).toBeLessThan(2_000_000);
+  expect(written.slice(-20)).toMatch(/the cause\n$/);
+});

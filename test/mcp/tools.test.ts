@@ -87,6 +87,7 @@ test('a cancelled or overlong call leaves the build running, and its failure say
   const failed = await finish(await call('wait_for_deployment', { deploymentId }));
   expect(failed).toMatchObject({ isError: true, outcome: 'failed', live: false });
   expect(failed.text).toMatch(new RegExp(`building stage.*${live.id} is live.*the page is broken.*What to try`, 's'));
+  expect(failed.text.match(/^(\| )?Error: the page is broken/gm)).toEqual(['| Error: the page is broken']);
 });
 
 test('cancel_deployment ends a build', async () => {

@@ -64,6 +64,8 @@ function readEnvFile(file: string): string {
 
 function listing(project: string, answer: EnvAnswer): Report {
   const lines = answer.names.length ? answer.names : [`"${project}" has no variables.`];
-  const pending = answer.pending.length ? `\n\nPublish to apply the changes to: ${answer.pending.join(', ')}` : '';
+  const pending = answer.pending.length
+    ? `\n\nPublish "${project}" to apply the changes to: ${answer.pending.join(', ')}`
+    : '';
   return { json: answer, text: lines.join('\n') + pending };
 }

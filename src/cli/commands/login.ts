@@ -36,7 +36,7 @@ export function loginCommands(program: Command): void {
     const { projects, storageBytes } = account.limits;
     const text = columns([
       ['Server', client.http.url],
-      ['Account', `${account.name} (${account.id})${account.admin ? ', admin' : ''}`],
+      ['Account', `${account.name} (${account.id})${account.admin ? ', which manages the server' : ''}`],
       ['Token', `${token.name} (${token.id}), for ${token.project ? `"${token.project}"` : 'all projects'}`],
       ['Expires', moment(token.expiresAt) ?? 'never'],
       ['Projects', usage && `${usage.projects}${projects ? ` of ${projects}` : ''}`],

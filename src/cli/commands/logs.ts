@@ -60,6 +60,6 @@ async function runtimeLog(client: Client, project: string, { follow, lines }: Op
     const open = await once(process.stdout, 'drain').catch(() => false);
     if (!open) return { json: {} };
   }
-  warn('The output ended: this instance stopped or was replaced.');
+  warn('The server ended the output, as it does when it stops. Run this again to go on.');
   return { json: {} };
 }

@@ -8,7 +8,8 @@ export function mcpCommand(program: Command): void {
     .description("serve an agent's tools over standard input and output")
     .action(async () => {
       const { serveOverStdio } = await import('../../mcp/stdio.js');
+      const { uploadApp } = await import('../upload-app.js');
       // Looked up for each call, as agents often start before the server does.
-      serveOverStdio(() => ({ ...findLogin(process.env), transport: nodeTransport }));
+      serveOverStdio(() => ({ ...findLogin(process.env), transport: nodeTransport }), uploadApp);
     });
 }

@@ -21,7 +21,7 @@ export function tokenCommands(program: Command): void {
     .description('make a token and print its secret, this once')
     .argument('<name>')
     .option('-p, --project <name>', 'limit it to one project')
-    .option('--expires <duration>', 'such as 30d (default: never)', duration)
+    .option('--expires <duration>', 'such as 30d (default: when the token in use does)', duration)
     .option('--account <id>', 'make it for another account (admin only)');
   action<ProjectOption & { expires?: number; account?: string }>(create, async ({ client, args, options }) => {
     const body = { name: args[0] ?? '', project: options.project, expiresInSeconds: options.expires };
