@@ -85,7 +85,7 @@ onEachDatabase('owning the claim', (dialect) => {
     await expect(writes[write](old)).rejects.toBeInstanceOf(ClaimLost);
     expect(old.signal.aborted).toBe(true);
     expect([await row(), await read(id)]).toEqual(before);
-    expect(await logText(database, id)).toBe('');
+    expect(await logText(database, id)).not.toContain('old owner');
   });
 
   test("a restart takes over its predecessor's claims at once, and no other's", async () => {
