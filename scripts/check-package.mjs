@@ -70,7 +70,7 @@ async function browserExportsLoadNoServerCode(cwd) {
     metafile: true,
   });
   const allowed =
-    /^<stdin>$|shiponce\/dist\/(client|react|errors\/error|contract\/statuses)|node_modules\/(eventsource-parser|ignore)\//;
+    /^<stdin>$|shiponce\/dist\/(client|react|errors\/error|contract\/statuses)|node_modules\/(eventsource-parser|ignore|@noble\/hashes)\//;
   assert.deepEqual(
     Object.keys(metafile.inputs).filter((input) => !allowed.test(input)),
     [],
