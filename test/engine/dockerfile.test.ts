@@ -110,6 +110,8 @@ test("another account's Dockerfile builds in stages, but cannot make the engine 
   );
 
   const [id] = await imagesOf(rig);
+  const byProjectToken = rig.build({ Dockerfile: `FROM ${id}` }, {}, { trust: 'admin-account' });
+  await expect(byProjectToken).rejects.toMatchObject({ code: 'dockerfile_refused' });
   for (const Dockerfile of [
     `FROM ${BASE}\nCOPY --from=sha256:${id} /app.js /`,
     `FROM ${process.env.SHIPONCE_REGISTRY}/node`,

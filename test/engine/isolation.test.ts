@@ -20,8 +20,10 @@ test("other accounts' code reaches only the internet and what is allowed; the ad
   const rig = await testRuntime({ ...DOCKER, SHIPONCE_API_HOST: '0.0.0.0', SHIPONCE_API_PORT: String(api) });
   const built = await rig.build(APP);
   const tenant = { trust: 'tenant' };
-  const specs = await Promise.all([{}, {}, tenant, tenant].map((options) => rig.start(built, {}, options)));
-  const [admin, adminApp, app, tenantApp] = await Promise.all(specs.map(rig.healthy));
+  const specs = await Promise.all(
+    [{ trust: 'admin-account' }, {}, {}, tenant, tenant].map((options) => rig.start(built, {}, options)),
+  );
+  const [admin, adminApp, sibling, app, tenantApp] = await Promise.all(specs.map(rig.healthy));
 
   const elsewhere = Object.fromEntries(Object.entries(ELSEWHERE).map(([name, address]) => [name, `${address}:80`]));
   const script = probe({ ...elsewhere, host: `${HOST}:${service}`, api: `${HOST}:${api}`, adminApp, tenantApp });
@@ -31,19 +33,22 @@ test("other accounts' code reaches only the internet and what is allowed; the ad
     await rig.build(...args, { ...tenant, log: (text) => (log += text) });
     return log;
   }
-  const [byAdmin, byOutsider, ...byTenant] = await Promise.all([
+  const [byAdmin, byAdminToken, byOutsider, ...byTenant] = await Promise.all([
     evaluate(admin, script),
+    evaluate(adminApp, probe({ api: `${HOST}:${api}`, siblingApp: sibling })),
     outsider.reach({ host: `${HOST}:${service}`, adminApp, tenantApp }),
     evaluate(app, script),
     inBuild(files, { build: [node('probe.js')] }),
     inBuild({ ...files, Dockerfile: `FROM ${BASE}\nCOPY probe.js /\nRUN node probe.js` }, {}),
   ]);
   expect(reached(byAdmin)).toEqual([...Object.keys(ELSEWHERE), 'host']);
+  expect(reached(byAdminToken)).toEqual([]);
   expect(byOutsider).toEqual(['host']);
   expect(byTenant.map(reached)).toEqual(Array(3).fill(['internet', 'allowed']));
 
   const { stdout: rules } = await execa('iptables', ['-w', '-S']);
   expect(rules).toContain('-A DOCKER-USER -j SHIPONCE-TENANT-FWD');
   expect(rules).toContain('-A SHIPONCE-TENANT-FWD -d 169.254.0.0/16 -i shiponce-t+ -j REJECT');
+  expect(rules).toContain('-A SHIPONCE-SCOPED-FWD -d 169.254.0.0/16 -i shiponce-s -j REJECT');
   expect((await execa('ip6tables', ['-w', '-S', 'INPUT'])).stdout).toContain('-i shiponce-t+ -j DROP');
 });

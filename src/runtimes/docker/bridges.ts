@@ -2,16 +2,20 @@ import { randomInt } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { NetworkInspectInfo } from 'dockerode';
 import ipaddr from 'ipaddr.js';
+import type { Trust } from '../../contract/release.js';
 import { uniqueSuffix } from './containers.js';
 import { type Engine, ignoring } from './engine.js';
 import { labelsOf, WORK_LABEL } from './names.js';
 
 /**
  * The engine's address pools hold about 30 networks, so all projects, and all installations on an engine, share these
- * two. Each name is also the bridge's interface name, which the firewall matches by prefix.
+ * three. Each name is also the bridge's interface name, which the firewall matches by prefix.
  */
-export const TRUSTED_BRIDGE = 'shiponce-a';
-export const TENANT_BRIDGE = 'shiponce-t';
+export const BRIDGES: Record<Trust, string> = {
+  'admin-token': 'shiponce-a',
+  'admin-account': 'shiponce-s',
+  tenant: 'shiponce-t',
+};
 export const ANY_BRIDGE = 'shiponce-+';
 
 export interface Bridge {
@@ -50,7 +54,7 @@ export async function sharedBridge(engine: Engine, name: string): Promise<Bridge
 
 /** A bridge under the tenant rules that lasts for one piece of work. */
 export async function usingOwnBridge<T>(engine: Engine, work: string, use: (name: string) => Promise<T>): Promise<T> {
-  const name = TENANT_BRIDGE + uniqueSuffix().slice(0, 5);
+  const name = BRIDGES.tenant + uniqueSuffix().slice(0, 5);
   const Labels = { ...labelsOf(engine), [WORK_LABEL]: work };
   const network = await engine.docker.createNetwork({ ...isolated(name), Labels });
   try {

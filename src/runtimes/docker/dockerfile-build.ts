@@ -19,12 +19,12 @@ import {
 } from './dockerfile.js';
 import { type Engine, reasonOf } from './engine.js';
 import { exposedPort, releaseImage } from './images.js';
-import { labelsOf, repositoryOf, WORK_LABEL } from './names.js';
+import { imageLabelsOf, repositoryOf, WORK_LABEL } from './names.js';
 import type { Networking } from './networking.js';
 import { sourceTar } from './source-tar.js';
 import { type Progress, readProgress } from './streams.js';
 import { confineDockerfile } from './tenant-dockerfile.js';
-import { admitImage } from './tenant-images.js';
+import { admitImage, needsConfining } from './tenant-images.js';
 
 /**
  * Builds with the engine's classic builder, the only one that takes limits and a network of our choice. BuildKit
@@ -32,7 +32,7 @@ import { admitImage } from './tenant-images.js';
  */
 export async function buildDockerfile(engine: Engine, networking: Networking, job: BuildJob, plan: DockerfilePlan) {
   const artifact = `${repositoryOf(engine, job.projectId)}:${job.name}`;
-  const labels = labelsOf(engine, job.projectId);
+  const labels = imageLabelsOf(engine, job);
   const text = (await readText(job.source, plan.dockerfile)) ?? '';
   const parsed = parseDockerfile(text);
   const declared = new Set(declaredArguments(parsed.instructions).map(([name]) => name));
@@ -53,12 +53,13 @@ export async function buildDockerfile(engine: Engine, networking: Networking, jo
   }
 
   const feature = buildKitFeature(parsed);
-  if (job.trust === 'tenant') {
+  if (await needsConfining(engine, job.trust)) {
     const classic = feature ? forClassicBuilder(parsed, (await engine.docker.version()).Arch) : parsed;
     const { dockerfile, images } = confineDockerfile(classic, job.env);
     for (const image of images) await admitImage(engine, image, job);
     // RUN steps keep raw sockets, with which they could pose as a neighbour, so they get no neighbours.
-    await usingOwnBridge(engine, job.name, (name) => buildClassic(dockerfile, name));
+    if (job.trust === 'tenant') await usingOwnBridge(engine, job.name, (name) => buildClassic(dockerfile, name));
+    else await buildClassic(dockerfile, bridge.name);
   } else if (feature) {
     job.log(`Building with BuildKit, as the Dockerfile uses ${feature}.\n`);
     const options = { ...common, version: '2' as const, labels: { ...labels, ...distinct } };

@@ -9,14 +9,15 @@ export interface RuleSet {
   noIpv6: string[];
 }
 
+/** Azure's platform address is public in form only. */
+const LINK_LOCAL = ['169.254.0.0/16', '168.63.129.16/32'];
+
 const NOT_PUBLIC = [
   '0.0.0.0/8',
   '10.0.0.0/8',
   '100.64.0.0/10',
   '127.0.0.0/8',
-  // Azure's platform address is public in form only.
-  '168.63.129.16/32',
-  '169.254.0.0/16',
+  ...LINK_LOCAL,
   '172.16.0.0/12',
   '192.0.0.0/24',
   '192.168.0.0/16',
@@ -27,13 +28,19 @@ const NOT_PUBLIC = [
 export const KEEP_ESTABLISHED = '-m conntrack --ctstate ESTABLISHED,RELATED -j RETURN';
 export const REFUSE = '-j REJECT --reject-with icmp-port-unreachable';
 
+const nameServers = (bridge: string) =>
+  ['udp', 'tcp'].map((protocol) => `-i ${bridge} -d $resolvers -p ${protocol} --dport 53 -j RETURN`);
+
+/** Forwarding rules that keep code behind `bridge` from a cloud's metadata service, and so from the machine's credentials. */
+export const linkLocalRules = (bridge: string) => [
+  ...nameServers(bridge),
+  ...LINK_LOCAL.map((range) => `-i ${bridge} -d ${range} ${REFUSE}`),
+];
+
 /** Code behind `bridge` reaches the public internet, name servers and `allowed`, and nothing else. */
 export function tenantRules(bridge: string, allowed: string[], alsoRefused: string[] = []) {
   const from = `-i ${bridge}`;
-  const exceptions = [
-    ...['udp', 'tcp'].map((protocol) => `${from} -d $resolvers -p ${protocol} --dport 53 -j RETURN`),
-    ...allowed.map((range) => `${from} -d ${range} -j RETURN`),
-  ];
+  const exceptions = [...nameServers(bridge), ...allowed.map((range) => `${from} -d ${range} -j RETURN`)];
   return {
     input: [...exceptions, `${from} ${REFUSE}`],
     forward: [

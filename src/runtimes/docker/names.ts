@@ -1,8 +1,10 @@
 import { join } from 'node:path';
+import type { Work } from '../runtime.js';
 import type { Engine } from './engine.js';
 
 export const INSTALLATION_LABEL = 'shiponce.installation';
 export const PROJECT_LABEL = 'shiponce.project';
+export const TRUST_LABEL = 'shiponce.trust';
 export const WORK_LABEL = 'shiponce.work';
 export const PORT_LABEL = 'shiponce.port';
 /** On images that were built from a Node plan. */
@@ -18,6 +20,11 @@ export const DEPENDENCIES_PREFIX = 'dependencies-';
 export const labelsOf = ({ installationId }: Engine, projectId?: string): Record<string, string> => ({
   [INSTALLATION_LABEL]: installationId,
   ...(projectId && { [PROJECT_LABEL]: projectId }),
+});
+
+export const imageLabelsOf = (engine: Engine, { projectId, trust }: Work) => ({
+  ...labelsOf(engine, projectId),
+  [TRUST_LABEL]: trust,
 });
 
 /** A filter for the engine's lists: only what this installation labelled. */

@@ -2,13 +2,14 @@ import { readFile } from 'node:fs/promises';
 import { isLoopback } from '../../config/loopback.js';
 import type { Trust } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
-import { ANY_BRIDGE, type Bridge, sharedBridge, TENANT_BRIDGE, TRUSTED_BRIDGE } from './bridges.js';
+import { ANY_BRIDGE, BRIDGES, type Bridge, sharedBridge } from './bridges.js';
 import { runTool } from './containers.js';
 import { type Engine, reasonOf } from './engine.js';
 import {
   applyCommand,
   FIREWALL_CAPABILITIES,
   HOST_FILES,
+  linkLocalRules,
   REFUSE,
   type RuleSet,
   tenantRules,
@@ -30,8 +31,9 @@ export interface Networking {
 export function createNetworking(engine: Engine): Networking {
   const { docker, config, logger } = engine;
   const bridges = {
-    trusted: recent(() => sharedBridge(engine, TRUSTED_BRIDGE)),
-    tenant: recent(() => sharedBridge(engine, TENANT_BRIDGE)),
+    'admin-token': recent(() => sharedBridge(engine, BRIDGES['admin-token'])),
+    'admin-account': recent(() => sharedBridge(engine, BRIDGES['admin-account'])),
+    tenant: recent(() => sharedBridge(engine, BRIDGES.tenant)),
   };
 
   /** Docker Desktop and rootless Docker: the machine's firewall does not see their containers. */
@@ -40,8 +42,9 @@ export function createNetworking(engine: Engine): Networking {
     return OperatingSystem === 'Docker Desktop' || SecurityOptions?.includes('name=rootless');
   });
 
-  const apply = (rules: RuleSet) =>
-    runTool(engine, applyCommand(rules), {
+  async function apply(rules: RuleSet): Promise<void> {
+    if (await isNested(Infinity)) throw new Error('The engine is rootless or Docker Desktop.');
+    await runTool(engine, applyCommand(rules), {
       NetworkMode: 'host',
       UsernsMode: 'host',
       CapDrop: ['ALL'],
@@ -49,11 +52,17 @@ export function createNetworking(engine: Engine): Networking {
       SecurityOpt: ['label=disable'],
       Mounts: [HOST_FILES],
     });
+  }
+
+  /** The admin's own code runs even where its rules cannot be applied. */
+  const tryToApply = (rules: Pick<RuleSet, 'name'> & Partial<RuleSet>, otherwise: string) =>
+    apply({ input: [], forward: [], output: [], noIpv6: [], ...rules }).catch((error) =>
+      logger.warn({ reason: reasonOf(error) }, otherwise),
+    );
 
   const isolateTenants = recent(async () => {
     try {
-      if (await isNested(Infinity)) throw new Error('The engine is rootless or Docker Desktop.');
-      await apply({ name: 'SHIPONCE-TENANT', output: [], ...tenantRules(`${TENANT_BRIDGE}+`, config.tenantAllow) });
+      await apply({ name: 'SHIPONCE-TENANT', output: [], ...tenantRules(`${BRIDGES.tenant}+`, config.tenantAllow) });
     } catch (error) {
       if (error instanceof ShiponceError) throw error;
       throw new ShiponceError(
@@ -66,20 +75,30 @@ export function createNetworking(engine: Engine): Networking {
   const shieldApi = recent(async () => {
     if (config.roles.includes('api') && isLoopback(config.apiHost)) return;
     const input = [`-i ${ANY_BRIDGE} -p tcp --dport ${config.apiPort} ${REFUSE}`];
-    try {
-      if (await isNested(Infinity)) throw new Error('The engine is rootless or Docker Desktop.');
-      await apply({ name: `SHIPONCE-API-${config.apiPort}`, input, forward: [], output: [], noIpv6: [] });
-    } catch (error) {
-      logger.warn({ reason: reasonOf(error) }, "The admin's containers can reach the API's port");
-    }
+    await tryToApply(
+      { name: `SHIPONCE-API-${config.apiPort}`, input },
+      "The admin's containers can reach the API's port",
+    );
   });
+
+  const shieldMetadata = recent(() =>
+    tryToApply(
+      { name: 'SHIPONCE-SCOPED', forward: linkLocalRules(BRIDGES['admin-account']) },
+      'Code from project tokens can reach link-local addresses',
+    ),
+  );
+
+  async function enforce(trust: Trust, maxAgeMs: number): Promise<void> {
+    if (trust === 'tenant') return isolateTenants(maxAgeMs);
+    await Promise.all([shieldApi(maxAgeMs), trust === 'admin-account' && shieldMetadata(maxAgeMs)]);
+  }
 
   const access = recent(async () => {
     if (config.containerAccess !== 'auto') return config.containerAccess;
     const { host } = docker.modem as { host?: string };
     if (!host || isLoopback(host)) {
       if (process.platform !== 'linux' || (await isNested(Infinity))) return 'loopback';
-      if (await hasInterface((await bridges.trusted(0)).name)) return 'direct';
+      if (await hasInterface((await bridges['admin-token'](0)).name)) return 'direct';
     }
     throw new ShiponceError(
       'runtime_unavailable',
@@ -90,17 +109,16 @@ export function createNetworking(engine: Engine): Networking {
   return {
     async bridgeFor(trust, options) {
       // Looked up often, as `docker network prune` removes a bridge that is idle.
-      const bridge = await bridges[trust === 'tenant' ? 'tenant' : 'trusted'](1000);
-      if (trust === 'tenant') await isolateTenants(options?.recheck ? 0 : RULES_REFRESH_MS * 1.5);
-      else await shieldApi(RULES_REFRESH_MS * 1.5);
+      const bridge = await bridges[trust](1000);
+      await enforce(trust, trust === 'tenant' && options?.recheck ? 0 : RULES_REFRESH_MS * 1.5);
       return bridge;
     },
     access: () => access(Infinity),
     async refreshRules() {
-      const isUsed = async (name: string) =>
-        (await docker.listContainers({ limit: 1, filters: { ...ours(engine), network: [name] } })).length > 0;
-      if (await isUsed(TRUSTED_BRIDGE)) await shieldApi(RULES_REFRESH_MS / 2);
-      if (await isUsed(TENANT_BRIDGE)) await isolateTenants(RULES_REFRESH_MS / 2);
+      for (const [trust, name] of Object.entries(BRIDGES)) {
+        const using = await docker.listContainers({ limit: 1, filters: { ...ours(engine), network: [name] } });
+        if (using.length > 0) await enforce(trust as Trust, RULES_REFRESH_MS / 2);
+      }
     },
   };
 }

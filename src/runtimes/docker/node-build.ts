@@ -8,7 +8,7 @@ import type { BuildJob, Built } from '../runtime.js';
 import { confinement, createContainer, envList, execute, jobName, usingContainer } from './containers.js';
 import type { Engine } from './engine.js';
 import { findImage, nodeImage } from './images.js';
-import { APP_FOLDER, DEPENDENCIES_PREFIX, labelsOf, NODE_LABEL, repositoryOf } from './names.js';
+import { APP_FOLDER, DEPENDENCIES_PREFIX, imageLabelsOf, NODE_LABEL, repositoryOf } from './names.js';
 import type { Networking } from './networking.js';
 import { npmSettings } from './npm-settings.js';
 import { storeSite } from './site-copy.js';
@@ -40,7 +40,7 @@ export async function buildNode(engine: Engine, networking: Networking, job: Bui
       Entrypoint: ['sleep', '2147483647'],
       User: `${NODE_USER}:${NODE_USER}`,
       WorkingDir: APP_FOLDER,
-      Labels: { ...labelsOf(engine, job.projectId), [NODE_LABEL]: 'true' },
+      Labels: { ...imageLabelsOf(engine, job), [NODE_LABEL]: 'true' },
       HostConfig: {
         ...confinement(engine, 'build'),
         NetworkMode: bridge?.name ?? 'none',

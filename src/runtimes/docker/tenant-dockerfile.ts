@@ -18,7 +18,7 @@ export function confineDockerfile(dockerfile: Dockerfile, env: Record<string, st
   const feature = buildKitFeature(dockerfile);
   if (feature) {
     throw refused(
-      `The Dockerfile uses ${feature}, which needs BuildKit. This server cannot isolate BuildKit's builds, so it runs them only for its admin. Write the Dockerfile without it.`,
+      `The Dockerfile uses ${feature}, which needs BuildKit. This server cannot isolate BuildKit's builds, so it runs them only for admin tokens. Write the Dockerfile without it.`,
     );
   }
   const variables = new Map<string, string>();

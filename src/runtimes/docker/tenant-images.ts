@@ -1,10 +1,18 @@
 import { lookup } from 'node:dns/promises';
 import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
+import type { Trust } from '../../contract/release.js';
 import type { Attended } from '../runtime.js';
 import type { Engine } from './engine.js';
 import { nodeImage, pullImage } from './images.js';
+import { TRUST_LABEL } from './names.js';
 import { refused } from './tenant-dockerfile.js';
+
+/** A project token may sit in a browser, so its Dockerfiles are confined too once there are tenants' images to read. */
+export async function needsConfining({ docker }: Engine, trust: Trust): Promise<boolean> {
+  if (trust !== 'admin-account') return trust === 'tenant';
+  return (await docker.listImages({ all: true, filters: { label: [`${TRUST_LABEL}=tenant`] } })).length > 0;
+}
 
 /** Lets another account build on an image only if anyone could: it is the Node image, or a public registry gives it. */
 export async function admitImage(engine: Engine, name: string, attended: Attended): Promise<void> {

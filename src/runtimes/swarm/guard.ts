@@ -15,7 +15,12 @@ const GUARDED = 'shiponce.guarded';
 /** Apps are placed only on nodes that have the rules. */
 export const ON_GUARDED_NODE = `node.labels.${GUARDED}==true`;
 
-const NETWORKS = { trusted: 'shiponce-swarm', tenant: 'shiponce-swarm-tenants' };
+const byTrust = <T>(admin: T, scoped: T, tenant: T): Record<Trust, T> => ({
+  'admin-token': admin,
+  'admin-account': scoped,
+  tenant,
+});
+const bridgeOf = (networkId: string) => `br-${networkId.slice(0, 12)}`;
 
 export type Guard = ReturnType<typeof createGuard>;
 
@@ -77,15 +82,16 @@ export function createGuard(engine: Engine, registry: Registry) {
   }
 
   async function ensure(maxAgeMs: number) {
-    const [trusted, tenant, nodes] = await Promise.all([
-      networkId(NETWORKS.trusted),
-      networkId(NETWORKS.tenant),
+    const [admin, scoped, tenant, nodes] = await Promise.all([
+      networkId('shiponce-swarm'),
+      networkId('shiponce-swarm-scoped'),
+      networkId('shiponce-swarm-tenants'),
       listNodes(engine),
     ]);
     // A node that comes back may have restarted, and lost its rules.
     for (const node of nodes.filter((each) => isDown(each) && each.Spec.Labels?.[GUARDED] === 'true'))
       await label(node.ID, false);
-    const bridges = { trusted: `br-${trusted.slice(0, 12)}`, tenant: `br-${tenant.slice(0, 12)}` };
+    const bridges = byTrust(bridgeOf(admin), bridgeOf(scoped), bridgeOf(tenant));
     const addresses = [...new Set(nodes.map(addressOf))].filter(isIPv4).sort();
     const command = applyCommand(nodeRules(config, bridges, addresses));
     const situation = JSON.stringify([
@@ -97,13 +103,13 @@ export function createGuard(engine: Engine, registry: Registry) {
     ]);
     if (current?.situation !== situation) current = { situation, apply: recent(() => apply(command)) };
     await current.apply(maxAgeMs);
-    return { trusted, tenant };
+    return byTrust(admin, scoped, tenant);
   }
 
   return {
     /** The id of the network for code of this trust, with the rules in force. Throws `isolation_unavailable`. */
     async networkFor(trust: Trust): Promise<string> {
-      return (await ensure(RULES_REFRESH_MS * 1.5))[trust === 'tenant' ? 'tenant' : 'trusted'];
+      return (await ensure(RULES_REFRESH_MS * 1.5))[trust];
     },
 
     /** Catches up with nodes that came, went or lost their rules. */

@@ -1,13 +1,14 @@
 import type { Config } from '../../config/config.js';
-import { ANY_BRIDGE, TENANT_BRIDGE } from '../docker/bridges.js';
-import { REFUSE, type RuleSet, tenantRules } from '../docker/firewall-rules.js';
+import type { Trust } from '../../contract/release.js';
+import { ANY_BRIDGE, BRIDGES } from '../docker/bridges.js';
+import { linkLocalRules, REFUSE, type RuleSet, tenantRules } from '../docker/firewall-rules.js';
 
 /**
  * Every node's rules. An app's port is published on all of its node's interfaces, so these let only nodes and listed
  * gateways through to it, and keep containers, which leave with their node's address, off those ports.
  */
-export function nodeRules(config: Config, bridges: { trusted: string; tenant: string }, nodes: string[]): RuleSet {
-  const apps = [bridges.trusted, bridges.tenant];
+export function nodeRules(config: Config, bridges: Record<Trust, string>, nodes: string[]): RuleSet {
+  const apps = Object.values(bridges);
   const own = [...apps, ANY_BRIDGE];
   const tenant = tenantRules(bridges.tenant, config.tenantAllow, nodes);
   const offNodes = (bridge: string) =>
@@ -19,11 +20,17 @@ export function nodeRules(config: Config, bridges: { trusted: string; tenant: st
     ...[...nodes, ...config.swarmGateways].map((source) => `-o ${bridge} -s ${source} -j RETURN`),
     `-o ${bridge} ${REFUSE}`,
   ];
-  const tenantBuilds = tenantRules(`${TENANT_BRIDGE}+`, config.tenantAllow, nodes);
+  const tenantBuilds = tenantRules(`${BRIDGES.tenant}+`, config.tenantAllow, nodes);
   return {
     name: 'SHIPONCE-SWARM',
-    input: [`-i ${bridges.trusted} -p tcp --dport ${config.apiPort} ${REFUSE}`, ...tenant.input],
-    forward: [...apps.flatMap(toApps), ...own.flatMap(offNodes), ...tenant.forward, ...tenantBuilds.forward],
+    input: [...apps.map((bridge) => `-i ${bridge} -p tcp --dport ${config.apiPort} ${REFUSE}`), ...tenant.input],
+    forward: [
+      ...apps.flatMap(toApps),
+      ...own.flatMap(offNodes),
+      ...linkLocalRules(bridges['admin-account']),
+      ...tenant.forward,
+      ...tenantBuilds.forward,
+    ],
     // The engine's userland proxy would carry IPv6 and neighbours' connections around the rules above.
     output: apps.map((bridge) => `-o ${bridge} -m conntrack ! --ctstate DNAT ${REFUSE}`),
     noIpv6: tenant.noIpv6,
