@@ -1,6 +1,5 @@
 import { realpathSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, resolve, sep } from 'node:path';
+import { resolve } from 'node:path';
 import { hasCode } from '../client/api-error.js';
 import type { Client } from '../client/client.js';
 import type { Progress, Result } from '../client/follow.js';
@@ -61,12 +60,6 @@ const LIVE_ELSEWHERE = 'is live already, and was not published from this folder'
 /** `foreign` is a live deployment under the folder's name that nobody has agreed to replace. */
 async function chooseProject(client: Client, folder: string, { project: named, json, label }: PublishOptions) {
   if (named !== undefined) return { project: named };
-  if (join(homedir(), sep).startsWith(join(folder, sep))) {
-    throw new CliError(
-      'invalid_usage',
-      `${folder} holds your whole home folder, so nothing was uploaded. Name your app's folder: shiponce publish DIR`,
-    );
-  }
   const { project, unlinked } = await projectOf(client, folder);
   const foreign = unlinked?.live;
   if (!foreign || label !== undefined || json || !canAsk()) return { project, foreign };

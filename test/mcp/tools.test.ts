@@ -90,6 +90,15 @@ test('a cancelled or overlong call leaves the build running, and its failure say
   expect(failed.text.match(/^(\| )?Error: the page is broken/gm)).toEqual(['| Error: the page is broken']);
 });
 
+test('an agent that names the home folder uploads nothing', async () => {
+  const HOME = folder({ 'index.html': 'x', '.ssh/id_rsa': 'key' });
+  const { call } = await stdioAgent({ HOME, SHIPONCE_URL: server.url, SHIPONCE_TOKEN: server.token });
+
+  const refused = await call('publish', { project: 'home', directory: HOME });
+
+  expect(refused).toMatchObject({ isError: true, text: expect.stringContaining('home folder') });
+});
+
 test('cancel_deployment ends a build', async () => {
   const { call } = await httpAgent(server);
   const deploymentId = (await server.publish('unwanted', gatedSite('').files)).body.deployment.id;

@@ -38,5 +38,5 @@ export function domainCommands(program: Command): void {
 const nextStep = (project: string, { name, url, verified, proof }: Domain) =>
   verified
     ? `Verified. With its DNS pointing at this server, the app is at ${url}`
-    : `Add this DNS record:\n  ${proof.name}  ${proof.type}  ${proof.value}\n` +
+    : `Point ${name} at this server, and add this DNS record:\n  ${proof.name}  ${proof.type}  ${proof.value}\n` +
       `Then run: shiponce domains verify ${name} --project ${typed(project)}`;
