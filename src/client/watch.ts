@@ -7,7 +7,7 @@ import { deploymentPath } from './paths.js';
 import { backoff, pause } from './patience.js';
 import { readDeployment } from './resources.js';
 
-/** `reconnecting` lasts until the next `status`, which the server sends on every connection. */
+/** `reconnecting` lasts until the next `status`, which is the last one again if it has not changed. */
 export type StreamEvent = DeploymentEvent | { type: 'reconnecting' };
 
 export interface WatchOptions {
@@ -38,6 +38,7 @@ async function polled(http: Http, id: string, { signal, onEvent }: WatchOptions)
 
 async function streamed(http: Http, id: string, { signal, onEvent }: WatchOptions): Promise<Deployment> {
   let lastId: string | undefined;
+  let lastStatus: DeploymentEvent | undefined;
   let connected = true;
   const lost = () => {
     if (connected) onEvent?.({ type: 'reconnecting' });
@@ -49,8 +50,14 @@ async function streamed(http: Http, id: string, { signal, onEvent }: WatchOption
     const parser = createParser({
       onEvent(message) {
         if (message.event !== 'status' && message.event !== 'log') return;
-        events.push(JSON.parse(message.data));
+        const event: DeploymentEvent = JSON.parse(message.data);
+        events.push(event);
+        if (event.type === 'status') lastStatus = event;
         lastId = message.id ?? lastId;
+      },
+      // A resumed stream opens with a comment where the status is as it was.
+      onComment() {
+        if (!connected && events.length === 0 && lastStatus) events.push(lastStatus);
       },
     });
     const headers = { accept: 'text/event-stream', ...(lastId && { 'last-event-id': lastId }) };

@@ -85,7 +85,7 @@ export const deploymentPage = z.object({ deployments: z.array(deploymentSchema),
 export type DeploymentPage = z.infer<typeof deploymentPage>;
 
 /**
- * Server-sent events of a deployment. The SSE event name is `type`, and its data is this object as JSON. Log events
- * hold whole lines and carry an SSE id. The stream ends after the event with a final status.
+ * Server-sent events of a deployment. The SSE event name is `type`, and its data is this object as JSON. Each has a
+ * higher SSE id than the last, and log events hold whole lines. The stream ends after the event with a final status.
  */
 export type DeploymentEvent = { type: 'status'; deployment: Deployment } | { type: 'log'; text: string };

@@ -36,11 +36,15 @@ export class Following {
       const deployment = await this.#deployment(id);
       const chunks = await this.#shared(`${id} ${position}`, () => readLog(database, id, position));
       const ended = isFinal(deployment.status);
-      if (!ended && deployment.status !== status) yield { type: 'status', deployment };
-      status = deployment.status;
+      const changed = deployment.status !== status;
+      // New lines belong to the status before, unless there was none or it was one in which nothing runs.
+      const statusFirst = !ended && (status === undefined || status === 'queued');
+      if (changed && statusFirst) yield { type: 'status', deployment };
       for (const chunk of chunks) yield { type: 'log', ...chunk };
+      if (changed && !statusFirst) yield { type: 'status', deployment };
+      if (ended) return;
+      status = deployment.status;
       position = chunks.at(-1)?.position ?? position;
-      if (ended) return yield { type: 'status', deployment };
     }
   }
 

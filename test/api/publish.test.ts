@@ -98,9 +98,15 @@ test('events come as they happen, resume where they left off, and do not keep th
 
   const again = await testServer(server.env);
   const second = listen(again, id, { 'last-event-id': first.events.at(-1).id });
+  await expect.poll(second.log).toContain('reached build');
   barrier.release('build');
   await second.ended;
   expect(second.events.at(-1)).toMatchObject({ type: 'status', deployment: { status: 'succeeded' } });
+  const events = [...first.events, ...second.events];
+  const ids = events.map((event) => Number(event.id));
+  expect(ids).toEqual([...new Set(ids)].sort((a, b) => a - b));
+  const statuses = events.flatMap((event) => event.deployment?.status ?? []);
+  expect(statuses).toEqual([...new Set(statuses)]);
   expect(first.log() + second.log()).toBe((await again.api('GET', `/v1/deployments/${id}/logs`)).body);
 });
 

@@ -12,6 +12,7 @@ import type { Publishing } from '../../publishing/publishing.js';
 import { listDeployments, locateDeployment, noSuchDeployment } from '../../publishing/views.js';
 import type { App } from '../app.js';
 import { projectOf } from '../claiming.js';
+import { eventFrames, NO_NEWS } from '../event-frames.js';
 import { sendStream, whileOpen } from '../streaming.js';
 
 const LONGEST_WAIT_SECONDS = 600;
@@ -83,14 +84,9 @@ export function deploymentRoutes(
     async (request, reply) => {
       const { id } = await visible(request);
       const signal = whileOpen(reply, closing);
-      async function* frames() {
-        let reached = request.headers['last-event-id'] ?? 0;
-        for await (const { position, ...event } of following.events(id, { after: reached, signal })) {
-          reached = position ?? reached;
-          yield `id: ${reached}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`;
-        }
-      }
-      return sendStream(reply, 'text/event-stream', frames(), { signal, keepAlive: ':\n\n' });
+      const lastId = request.headers['last-event-id'] ?? 0;
+      const frames = eventFrames(lastId, (after) => following.events(id, { after, signal }));
+      return sendStream(reply, 'text/event-stream', frames, { signal, keepAlive: NO_NEWS });
     },
   );
 
