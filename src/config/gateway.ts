@@ -1,16 +1,11 @@
-import ipaddr from 'ipaddr.js';
 import { z } from 'zod';
-import { count, list, port, seconds } from './values.js';
+import { addressRanges, count, port, seconds } from './values.js';
 
 const hostName = () =>
   z
     .string()
     .toLowerCase()
     .regex(/^[a-z0-9-]+(\.[a-z0-9-]+)*$/, 'must be a bare host name such as example.com, with no scheme, port or `*.`');
-
-const addressOrRange = z
-  .string()
-  .refine((text) => ipaddr.isValid(text) || ipaddr.isValidCIDR(text), 'must be IP addresses or ranges like 10.0.0.0/8');
 
 export const gatewaySettings = {
   gatewayHost: z.string().default('127.0.0.1').describe('The address that the gateway binds.'),
@@ -20,10 +15,9 @@ export const gatewaySettings = {
   apiDomain: hostName().optional().describe('A host name on which the gateway fronts the API.'),
   publicScheme: z.enum(['http', 'https']).optional().describe('The scheme that visitors use, behind another proxy.'),
   publicPort: port().optional().describe('The port that visitors use, behind another proxy.'),
-  trustedProxies: list()
-    .pipe(z.array(addressOrRange))
-    .prefault('')
-    .describe('Addresses or ranges whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed.'),
+  trustedProxies: addressRanges().describe(
+    'Addresses or ranges whose `X-Forwarded-For` and `X-Forwarded-Proto` are believed.',
+  ),
   gatewayWorkers: count()
     .optional()
     .describe('The most cores that the gateway uses under load. Default: all, up to 8.'),

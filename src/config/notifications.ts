@@ -1,11 +1,7 @@
 import { z } from 'zod';
-import { list } from './values.js';
+import { addressRanges } from './values.js';
 
 const address = () => z.email({ pattern: z.regexes.html5Email, error: 'must be one address, such as ops@example.com' });
-const range = z.union(
-  [z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()],
-  'must list addresses or ranges, such as 10.0.0.0/8',
-);
 
 export const notificationSettings = {
   smtpUrl: z
@@ -14,8 +10,5 @@ export const notificationSettings = {
     .describe('The SMTP server that sends failure emails. Without it, none are sent.'),
   adminEmail: address().optional().describe("Receives failure emails for the admin's projects."),
   emailFrom: address().optional().describe("The sender of emails. Default: the admin's email, or `shiponce@<domain>`."),
-  webhookPrivateRanges: list()
-    .pipe(z.array(range))
-    .prefault('')
-    .describe('Private addresses or ranges that webhooks of any account may reach.'),
+  webhookPrivateRanges: addressRanges().describe('Private addresses or ranges that webhooks of any account may reach.'),
 };

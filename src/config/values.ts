@@ -11,3 +11,9 @@ export const list = () =>
       .map((item) => item.trim())
       .filter(Boolean),
   );
+
+const addressOrRange = z.union(
+  [z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()],
+  'must list IP addresses or ranges, such as 10.0.0.0/8',
+);
+export const addressRanges = () => list().pipe(z.array(addressOrRange)).prefault('');
