@@ -7,6 +7,7 @@ import type { Logger } from 'pino';
 import type { Config } from '../config/config.js';
 import { isLoopback } from '../config/loopback.js';
 import { ShiponceError } from '../errors/error.js';
+import { ifAbsent } from '../errors/if-absent.js';
 import { openDocker, reasonOf } from './docker/engine.js';
 import { createProcessRuntime } from './process/process-runtime.js';
 import type { Runtime } from './runtime.js';
@@ -39,7 +40,7 @@ export async function chooseRuntime({ config, installationId, dataDirId, logger 
   }
 
   const record = join(config.dataDir, 'docker-engine');
-  const usedBefore = await readFile(record, 'utf8').catch(() => undefined);
+  const usedBefore = await readFile(record, 'utf8').catch(ifAbsent);
   const scope = answer.info?.ID ?? usedBefore;
   if (scope !== undefined) {
     if (!answer.info)

@@ -25,7 +25,7 @@ const NOT_PUBLIC = [
   '224.0.0.0/3',
 ];
 
-export const KEEP_ESTABLISHED = '-m conntrack --ctstate ESTABLISHED,RELATED -j RETURN';
+const KEEP_ESTABLISHED = '-m conntrack --ctstate ESTABLISHED,RELATED -j RETURN';
 export const REFUSE = '-j REJECT --reject-with icmp-port-unreachable';
 
 const nameServers = (bridge: string) =>

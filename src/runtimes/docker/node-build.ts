@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Container } from 'dockerode';
 import type { Command } from '../../contract/release.js';
+import { sha256 } from '../../folder/hash-file.js';
 import { buildFailed, labelOf } from '../commands.js';
 import type { NodePlan } from '../plan.js';
 import type { BuildJob, Built } from '../runtime.js';
@@ -62,7 +62,7 @@ export async function buildNode(engine: Engine, networking: Networking, job: Bui
   let last: Stage = { files: source, steps: plan.build };
 
   if (dependencies?.files) {
-    const tag = DEPENDENCIES_PREFIX + createHash('sha256').update(`${base} ${dependencies.key}`).digest('hex');
+    const tag = DEPENDENCIES_PREFIX + sha256(`${base} ${dependencies.key}`);
     if (await findImage(engine, `${repo}:${tag}`)) job.log('Dependencies are unchanged: using the cached ones.\n');
     else {
       const needed = new Set(dependencies.files);

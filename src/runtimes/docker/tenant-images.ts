@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { networkInterfaces } from 'node:os';
-import ipaddr from 'ipaddr.js';
+import { isInRanges, mayReach } from '../../config/may-reach.js';
 import type { Trust } from '../../contract/release.js';
 import type { Attended } from '../runtime.js';
 import type { Engine } from './engine.js';
@@ -33,10 +33,8 @@ async function isPublic({ config }: Engine, name: string): Promise<boolean> {
   const own = Object.values(networkInterfaces()).flatMap((addresses) => addresses?.map(({ address }) => address));
   // A name that does not resolve fails at the pull, with the engine's reason.
   const found = await lookup(registry.replace(/:.*/, ''), { all: true }).catch(() => []);
-  return found.every(({ address }) => {
-    const parsed = ipaddr.process(address);
-    const allowed = (range: string) =>
-      parsed.kind() === 'ipv4' && parsed.match(ipaddr.parseCIDR(range.includes('/') ? range : `${range}/32`));
-    return config.tenantAllow.some(allowed) || (parsed.range() === 'unicast' && !own.includes(address));
-  });
+  // This machine's own address is no more open to tenants for being public.
+  return found.every(({ address }) =>
+    own.includes(address) ? isInRanges(address, config.tenantAllow) : mayReach(address, config.tenantAllow),
+  );
 }
