@@ -163,7 +163,7 @@ export const projects = [
   }),
   project({ name: 'bun', ...viteReact, steps: [['npx', 'bun', 'install']] }),
   svelteKit('SvelteKit, adapter-auto', 'latest', ['--no-add-ons']),
-  svelteKit('SvelteKit, adapter-node', 'latest', ['--add', 'sveltekit-adapter=adapter:node']),
+  svelteKit('SvelteKit, adapter-node', 'latest', ['--add', 'sveltekit-adapter=adapter:node'], 24),
   svelteKit('SvelteKit 3, adapter-auto', '1.0.0-next.7', ['--no-add-ons'], 24),
   astro('Astro 5, static', 5),
   astro('Astro 5, server', 5, { adapter: 9 }),

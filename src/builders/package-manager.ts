@@ -29,7 +29,13 @@ export async function choosePackageManager(files: SourceFiles, root: Package): P
   const path = (file: string) => within(root.folder, file);
 
   if (name === 'npm')
-    return { name, reason, packages: [], install: 'npm install --include=dev --no-audit --no-fund', env: {} };
+    return {
+      name,
+      reason,
+      packages: [],
+      install: 'npm install --include=dev --engine-strict=false --no-audit --no-fund',
+      env: {},
+    };
   if (name === 'bun')
     return { name, reason, packages: [`bun@${version ?? 1}`], install: 'bun install --backend=copyfile', env: {} };
   if (name === 'pnpm') {

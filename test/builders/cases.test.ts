@@ -30,7 +30,7 @@ const WRITE_PAGE = `const fs = require('fs'); fs.mkdirSync('dist', { recursive: 
 
 /** A build tool as a local package, so that no test depends on what the registry holds. */
 const tool = {
-  'vendor/tool/package.json': { name: 'tool', version: '1.0.0', bin: { tool: 'cli.js' } },
+  'vendor/tool/package.json': { name: 'tool', version: '1.0.0', bin: { tool: 'cli.js' }, engines: { node: '4' } },
   'vendor/tool/cli.js': `#!/usr/bin/env node\nrequire('fs').writeFileSync('made.txt', process.env.npm_config_user_agent ?? '');`,
 };
 
@@ -78,7 +78,7 @@ describe('builds', () => {
   test('unchanged dependencies are not installed again, and no build or app can change those of another', async () => {
     const files = (version) => ({
       ...tool,
-      '.npmrc': 'install-links=true',
+      '.npmrc': 'install-links=true\nengine-strict=true',
       'package.json': {
         scripts: { postinstall: `printf ${version} >> node_modules/tool/cli.js` },
         dependencies: { tool: 'file:vendor/tool' },
