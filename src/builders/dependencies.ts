@@ -1,6 +1,6 @@
-import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Command } from '../contract/release.js';
+import { sha256 } from '../folder/hash-file.js';
 import type { NodePlan } from '../runtimes/plan.js';
 import type { Package } from './package-json.js';
 import { LOCKFILES, type PackageManager } from './package-manager.js';
@@ -135,4 +135,4 @@ function localDependencies(files: SourceFiles, pkg: Package): string[] {
 }
 
 const hasModules = (files: SourceFiles, folder: string) => files.hasFolder(within(folder, 'node_modules'));
-const keyOf = (inputs: unknown) => createHash('sha256').update(JSON.stringify(inputs)).digest('hex');
+const keyOf = (inputs: unknown) => sha256(JSON.stringify(inputs));

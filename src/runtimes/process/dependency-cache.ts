@@ -1,10 +1,12 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { mkdir, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Logger } from 'pino';
-import { copyCommand, DAY_MS, discard, type Folders, ifMissing, inBackground, isOlder, namesIn } from './folders.js';
+import { ifAbsent } from '../../errors/if-absent.js';
+import { sha256 } from '../../folder/hash-file.js';
+import { copyCommand, DAY_MS, discard, type Folders, inBackground, isOlder, namesIn } from './folders.js';
 
 /** Where in a home folder the package managers keep what they have downloaded. None of them ever removes any. */
 const DOWNLOADS = [
@@ -32,7 +34,7 @@ export function createDependencyCache(folders: Folders, logger: Logger) {
 
   function entryOf(projectId: string, key: string): string {
     const native = [key, process.platform, process.arch, process.versions.modules].join();
-    return join(installsOf(projectId), createHash('sha256').update(native).digest('hex').slice(0, 32));
+    return join(installsOf(projectId), sha256(native).slice(0, 32));
   }
 
   async function copy(from: string, to: string, signal: AbortSignal): Promise<void> {
@@ -55,7 +57,7 @@ export function createDependencyCache(folders: Folders, logger: Logger) {
       const entry = entryOf(projectId, key);
       if (!existsSync(join(entry, 'original'))) return false;
       await copying.get(entry);
-      await rename(join(entry, 'spare'), target).catch(ifMissing);
+      await rename(join(entry, 'spare'), target).catch(ifAbsent);
       if (!existsSync(target)) await copy(join(entry, 'original'), target, signal);
       return true;
     },

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { lstat, mkdir, readdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { ifAbsent } from '../../errors/if-absent.js';
 
 /** Where the runtime keeps each kind of thing, one entry per name, project or port. */
 export type Folders = Record<
@@ -24,27 +25,22 @@ export function foldersIn(dataDir: string): Folders {
   };
 }
 
-/** For `catch`: a file that is not there gives undefined. */
-export function ifMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
-}
-
 export async function namesIn(folder: string): Promise<string[]> {
-  return (await readdir(folder).catch(ifMissing)) ?? [];
+  return (await readdir(folder).catch(ifAbsent)) ?? [];
 }
 
 export const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** Whether something exists and was last changed this long ago. */
 export async function isOlder(path: string, ms: number): Promise<boolean> {
-  const stats = await lstat(path).catch(ifMissing);
+  const stats = await lstat(path).catch(ifAbsent);
   return stats !== undefined && Date.now() - stats.mtimeMs > ms;
 }
 
 /** Takes a folder away at once, however large. The next `emptyTrash` frees its space. */
 export async function discard(folders: Folders, path: string): Promise<void> {
   await mkdir(folders.trash, { recursive: true });
-  await rename(path, join(folders.trash, randomUUID())).catch(ifMissing);
+  await rename(path, join(folders.trash, randomUUID())).catch(ifAbsent);
 }
 
 /** Another process deletes, since thousands of unlinks would fill the thread pool that serves files. */

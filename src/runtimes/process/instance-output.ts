@@ -3,12 +3,13 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as delay } from 'node:timers/promises';
-import { ifMissing, namesIn } from './folders.js';
+import { ifAbsent } from '../../errors/if-absent.js';
+import { namesIn } from './folders.js';
 
 const NEWLINE = 10;
 
 /** Reads the numbered log files that the supervisor writes: the last lines, then more while `goesOn` says so. */
-export async function* readOutput(
+export async function* readLogFiles(
   folder: string,
   lines: number,
   goesOn?: () => Promise<boolean>,
@@ -17,7 +18,7 @@ export async function* readOutput(
   const decoder = new StringDecoder('utf8');
   const numbers = await logNumbers(folder);
   const contents: Buffer[] = [];
-  for (const number of numbers) contents.push((await readFile(fileOf(number)).catch(ifMissing)) ?? Buffer.alloc(0));
+  for (const number of numbers) contents.push((await readFile(fileOf(number)).catch(ifAbsent)) ?? Buffer.alloc(0));
   const tail = decoder.write(lastLines(Buffer.concat(contents), lines));
   if (tail) yield tail;
 
@@ -34,7 +35,7 @@ export async function* readOutput(
           yield decoder.write(chunk);
         }
       } catch (error) {
-        ifMissing(error as NodeJS.ErrnoException);
+        ifAbsent(error as NodeJS.ErrnoException);
       }
     }
     if (more) await delay(100);

@@ -6,10 +6,11 @@ import { constants } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { ShiponceError } from '../../errors/error.js';
+import { ifAbsent } from '../../errors/if-absent.js';
 import type { InstanceSpec, InstanceState, Runtime } from '../runtime.js';
 import { environmentOf, homeOf } from './environment.js';
-import { type Folders, ifMissing, namesIn } from './folders.js';
-import { readOutput } from './instance-output.js';
+import { type Folders, namesIn } from './folders.js';
+import { readLogFiles } from './instance-output.js';
 import { releasePort, reservePort } from './ports.js';
 import { processTable } from './process-table.js';
 import { endTree, markOf, treeOf } from './process-tree.js';
@@ -43,7 +44,7 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
   }
 
   async function read(name: string): Promise<InstanceRecord | undefined> {
-    const text = await readFile(join(folderOf(name), 'instance.json'), 'utf8').catch(ifMissing);
+    const text = await readFile(join(folderOf(name), 'instance.json'), 'utf8').catch(ifAbsent);
     // A power cut can leave the file empty.
     return text ? JSON.parse(text) : undefined;
   }
@@ -84,10 +85,10 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
       ? supervisor.identity !== undefined && supervisor.identity === (await processTable.identify(supervisor.pid))
       : Date.now() - record.createdAt < LAUNCH_MS;
     const exitFile = join(folderOf(name), 'exit');
-    const exited = await stat(exitFile).catch(ifMissing);
+    const exited = await stat(exitFile).catch(ifAbsent);
     // The supervisor ends once the last output is written, unless a child of the app lingers.
     if (supervised && (!exited || Date.now() - exited.mtimeMs < LAST_OUTPUT_MS)) return { ...state, running: true };
-    return { ...state, running: false, exit: describeExit(await readFile(exitFile, 'utf8').catch(ifMissing)) };
+    return { ...state, running: false, exit: describeExit(await readFile(exitFile, 'utf8').catch(ifAbsent)) };
   }
 
   async function list(): Promise<InstanceState[]> {
@@ -138,7 +139,7 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     watch,
     listeners: async (name) => listenersOf((await treeOf(folderOf(name))).map(({ pid }) => pid)),
     output: (name, { lines, follow }) =>
-      readOutput(folderOf(name), lines, follow && (async () => !follow.aborted && !!(await inspect(name))?.running)),
+      readLogFiles(folderOf(name), lines, follow && (async () => !follow.aborted && !!(await inspect(name))?.running)),
   };
 }
 

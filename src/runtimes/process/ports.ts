@@ -3,7 +3,8 @@ import { mkdir, readlink, rm, symlink } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { ShiponceError } from '../../errors/error.js';
-import { type Folders, ifMissing } from './folders.js';
+import { ifAbsent } from '../../errors/if-absent.js';
+import type { Folders } from './folders.js';
 
 // Outside the system's range for outgoing connections, one of which could take the port before the app binds it.
 const [FIRST, LAST] = process.platform === 'linux' ? [61_000, 65_535] : [33_000, 49_000];
@@ -34,7 +35,7 @@ export async function reservePort(
 
 export async function releasePort(folders: Folders, name: string, port: number | string): Promise<void> {
   const link = join(folders.ports, String(port));
-  if ((await readlink(link).catch(ifMissing)) === name) await rm(link, { force: true });
+  if ((await readlink(link).catch(ifAbsent)) === name) await rm(link, { force: true });
 }
 
 function isFree(port: number): Promise<boolean> {

@@ -29,7 +29,7 @@ function statOf(pid: number): string[] | undefined {
   }
 }
 
-export const procTable: ProcessTable = {
+const procTable: ProcessTable = {
   async list(mark) {
     const entries: ProcessEntry[] = [];
     for (const pid of (await readdir('/proc')).map(Number).filter(Boolean)) {

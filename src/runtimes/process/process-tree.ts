@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
+import { sha256 } from '../../folder/hash-file.js';
 import { type ProcessEntry, processTable } from './process-table.js';
 
 const MARK = 'PROCESS_TREE_ID';
@@ -9,7 +9,7 @@ const MARK = 'PROCESS_TREE_ID';
  * have left their parent and group, and after a restart, when a recorded process id may be another program's.
  */
 export function markOf(folder: string): { [MARK]: string } {
-  return { [MARK]: createHash('sha256').update(folder).digest('hex').slice(0, 32) };
+  return { [MARK]: sha256(folder).slice(0, 32) };
 }
 
 /** The marked processes, with their groups and descendants, which may have cleared their environment. */

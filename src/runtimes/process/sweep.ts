@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { readlink } from 'node:fs/promises';
 import { join } from 'node:path';
+import { ifAbsent } from '../../errors/if-absent.js';
 import type { InUse } from '../runtime.js';
-import { DAY_MS, discard, type Folders, ifMissing, isOlder, namesIn } from './folders.js';
+import { DAY_MS, discard, type Folders, isOlder, namesIn } from './folders.js';
 import { releasePort } from './ports.js';
 import { endTree } from './process-tree.js';
 
@@ -33,7 +34,7 @@ export async function sweep(folders: Folders, inUse: () => Promise<InUse>): Prom
   const [ports, instances] = await Promise.all([namesIn(folders.ports), namesIn(folders.instances)]);
   if (ports.length <= instances.length) return;
   for (const port of ports) {
-    const name = await readlink(join(folders.ports, port)).catch(ifMissing);
+    const name = await readlink(join(folders.ports, port)).catch(ifAbsent);
     if (!name || existsSync(join(folders.instances, name))) continue;
     // A port is reserved a moment before its instance appears.
     if (await isOlder(join(folders.ports, port), 60_000)) await releasePort(folders, name, port);

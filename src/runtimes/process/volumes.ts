@@ -3,9 +3,10 @@ import { existsSync } from 'node:fs';
 import { lstat, mkdir, readlink, rename, symlink } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
+import { ifAbsent } from '../../errors/if-absent.js';
 import type { InstanceSpec } from '../runtime.js';
 import { packFolder } from './archives.js';
-import { copyCommand, discard, type Folders, ifMissing } from './folders.js';
+import { copyCommand, discard, type Folders } from './folders.js';
 import { groupsOf, treeOf } from './process-tree.js';
 
 /** Links a project's volume into a release. Files that the first release brings at that path become its contents. */
@@ -19,7 +20,7 @@ export async function linkVolume(
   const path = join(folder, release.start?.cwd ?? '', release.volume);
   const target = relative(dirname(path), volume);
   await mkdir(folders.volumes, { recursive: true });
-  const present = await lstat(path).catch(ifMissing);
+  const present = await lstat(path).catch(ifAbsent);
   if (present?.isDirectory() && !existsSync(volume)) await rename(path, volume);
   await mkdir(volume, { recursive: true });
   if (present?.isSymbolicLink() && (await readlink(path)) === target) return;
