@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -59,6 +59,14 @@ export default async function (): Promise<Row[]> {
         servers[size] = await spawnServer(servers[size].env);
       });
     });
+    const megabytes = (size: 'few' | 'many') => statSync(join(scratch, size, 'shiponce.db')).size / 2 ** 20;
+    const besideFew = (work: string, ours: number, value: number) =>
+      rows.push({ work: `${work}, 10,000 projects`, unit: 'MB', ours, peer: { name: '100 projects', value } });
+    besideFew('database file', megabytes('many'), megabytes('few'));
+    besideFew(
+      'idle memory after a restart',
+      ...(await Promise.all([idleMemory(servers.many), idleMemory(servers.few)])),
+    );
     await compare('list a page', 41, (size) => time(() => servers[size].api('GET', '/v1/projects?cursor=site-2')));
     await compare('publish to live', 41, (size, round) => time(() => publish(servers[size], round, `edit ${round}`)));
     await compare('first visit of a site', 41, (size, round) =>

@@ -1,5 +1,5 @@
+import { plain } from '../logs/plain-text.js';
 import { CliError } from './cli-error.js';
-import { plain } from './output.js';
 
 export const canAsk = () => Boolean(process.stdin.isTTY && process.stderr.isTTY);
 

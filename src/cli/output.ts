@@ -1,12 +1,5 @@
-import { stripVTControlCharacters } from 'node:util';
+import { plain } from '../logs/plain-text.js';
 
-/** Names and logs are other people's text, and must not drive the terminal. */
-export const plain = (text: string) =>
-  stripVTControlCharacters(text)
-    .replace(/\r\n?/g, '\n')
-    .replace(/[^\P{Cc}\n\t]/gu, '');
-
-/** Results go to standard output. */
 export const print = (text: string) => process.stdout.write(`${plain(text)}\n`);
 export const printJson = (value: object) => process.stdout.write(`${JSON.stringify(value)}\n`);
 

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { plain } from './output.js';
+import { plain } from '../logs/plain-text.js';
 
 const FRAMES = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const CLEAR_LINE = '\r\x1b[2K';

@@ -1,19 +1,14 @@
-import { stripVTControlCharacters } from 'node:util';
+import { plain } from './plain-text.js';
 
 const MASK = '[masked]';
 const LONGEST_LINE = 16 * 1024;
 /** Masking these would garble ordinary output and hide nothing. */
 const NOT_SECRET = /^(.{0,3}|\d{1,5}|true|false|null|production|development|staging|test|info|warn|error|debug)$/i;
 
-const toPlainText = (text: string) =>
-  (text.includes('\x1b') ? stripVTControlCharacters(text) : text)
-    .replace(/\r+\n?/g, '\n')
-    .replace(/[^\P{Cc}\n\t]/gu, '');
-
 /** A value as programs tend to print it: line by line, in JSON, in a URL, or only a URL's password. */
 function spellingsOf(value: string): string[] {
   const password = URL.canParse(value) ? new URL(value).password : '';
-  const lines = toPlainText(value).split('\n');
+  const lines = plain(value).split('\n');
   return [...lines, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed()), password].map(
     (spelling) => spelling.trim(),
   );
@@ -33,7 +28,7 @@ export class LogFilter {
 
   /** For a text that is complete. */
   clean(text: string): string {
-    return this.#secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), toPlainText(text)).toWellFormed();
+    return this.#secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), plain(text)).toWellFormed();
   }
 
   /** The lines that this piece completes. */

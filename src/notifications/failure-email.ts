@@ -1,9 +1,9 @@
-import { stripVTControlCharacters } from 'node:util';
 import type { Config } from '../config/config.js';
 import { appUrl } from '../config/public-url.js';
 import type { Queries } from '../database/database.js';
 import { ADMIN_ACCOUNT } from '../database/tables/accounts.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
+import { plain } from '../logs/plain-text.js';
 import { logTail } from '../publishing/logs.js';
 import type { Email } from './mailer.js';
 
@@ -37,7 +37,7 @@ export async function failureEmail(
 }
 
 /** Indented, so that a build's output cannot pass for the email's own words. */
-const quote = (text: string) => stripVTControlCharacters(text).replace(/^/gm, '    ');
+const quote = (text: string) => plain(text).replace(/^/gm, '    ');
 
 async function recipientOf({ db }: Queries, config: Config, accountId: string) {
   if (accountId === ADMIN_ACCOUNT && config.adminEmail) return config.adminEmail;

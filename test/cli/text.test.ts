@@ -2,10 +2,11 @@ import { execaSync } from 'execa';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { nameOf } from '../../src/cli/folder-project.js';
-import { plain, typed } from '../../src/cli/output.js';
+import { typed } from '../../src/cli/output.js';
 import { startDisplay } from '../../src/cli/progress.js';
 import { count, duration, size } from '../../src/cli/values.js';
 import { projectNameSchema } from '../../src/contract/names.js';
+import { plain } from '../../src/logs/plain-text.js';
 
 const seeded = { seed: 1, numRuns: 300 };
 const anyText = fc.oneof(

@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import type { Client } from '../../client/client.js';
+import { plain } from '../../logs/plain-text.js';
 import { action, type ProjectOption, projectOr, type Report, withProject } from '../action.js';
 import { CliError } from '../cli-error.js';
 import { findDeployment } from '../find-deployment.js';
-import { plain, typed, warn } from '../output.js';
+import { typed, warn } from '../output.js';
 import { count } from '../values.js';
 
 interface Options extends ProjectOption {
