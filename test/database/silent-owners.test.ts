@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import pg from 'pg';
@@ -14,37 +13,38 @@ const publisher = (options) => (database) =>
   openPublisher({ database, secretKey: SECRET_KEY, onError() {}, ...options });
 
 describe.skipIf(!postgresUrl)('on PostgreSQL', () => {
-  test('a frozen process loses its row lock within the lease, with the transactions that wait behind it', async () => {
-    const leaseSeconds = 5;
+  // Left alone, each of ten transactions would get the lock in turn and keep it for half a lease.
+  test.each([
+    { transactions: 1, leases: 1 },
+    { transactions: 10, leases: 3 },
+  ])('a process frozen in $transactions transactions loses its row lock within $leases leases', async (limits) => {
+    const leaseSeconds = 4;
     const { url, open } = await databaseBehindProxies();
     const other = await open(publisher());
     await other.publish({ project: 'shop', source: 'v1' });
-    const name = randomUUID();
-    const holder = execa(
-      process.execPath,
-      [join(import.meta.dirname, 'lock-holder.mjs'), `${url}&application_name=${name}`, String(leaseSeconds)],
-      { reject: false },
-    );
-    onTestFinished(() => void holder.kill('SIGKILL'));
-    await once(holder.stdout, 'data');
-
-    // The database's own record says for how long, however late this test gets to look.
     const observer = new pg.Client(url);
     await observer.connect();
     onTestFinished(() => observer.end());
+
+    const name = randomUUID();
+    const args = [`${url}&application_name=${name}`, leaseSeconds, limits.transactions].map(String);
+    const holder = execa(process.execPath, [join(import.meta.dirname, 'lock-holder.mjs'), ...args], { reject: false });
+    onTestFinished(() => void holder.kill('SIGKILL'));
+
+    // The database's own clock says for how long, however slowly this test runs.
     const holding = `select extract(epoch from clock_timestamp() - query_start)::float8 as seconds from pg_stat_activity
-      where application_name = $1 and backend_xid is not null`;
+      where application_name = $1 and backend_xid is not null and query like 'update "projects"%'`;
     let longest = 0;
-    const holders = async () => {
+    async function holders() {
       const { rows } = await observer.query(holding, [name]);
       longest = Math.max(longest, ...rows.map(({ seconds }) => seconds));
       return rows.length;
-    };
+    }
+    await expect.poll(holders).toBeGreaterThan(0);
     await expect.poll(holders).toBe(0);
-    expect(longest).toBeLessThan(2 * leaseSeconds);
-    expect(await other.publish({ project: 'shop', source: 'v2', ifBusy: 'queue' })).toMatchObject({
-      outcome: 'accepted',
-    });
+    expect(longest).toBeLessThan(limits.leases * leaseSeconds);
+    expect(holder.exitCode).toBeNull();
+    expect((await other.publish({ project: 'shop', source: 'v2', ifBusy: 'queue' })).outcome).toBe('accepted');
   });
 
   test('a worker that is cut off stops by its own clock, and cannot release when it is back', async () => {

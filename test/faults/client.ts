@@ -3,7 +3,7 @@ import { callerFor } from './caller.js';
 import { randomFor } from './random.js';
 import { makeVersion } from './versions.js';
 
-const ACTIONS = { once: 5, burst: 4, rivals: 1, queue: 4, revert: 1, cancel: 1, replace: 2, rollback: 2, lateRetry: 1 };
+const ACTIONS = { once: 5, burst: 4, rivals: 1, queue: 4, revert: 1, cancel: 2, replace: 1, rollback: 2, lateRetry: 1 };
 
 /** The user of one project. Each action sends one or more requests, and follows what they name to the end. */
 export function clientFor(world, project) {
@@ -48,13 +48,11 @@ export function clientFor(world, project) {
       return delay(index * random.between(0, 30)).then(() => publish(version, options));
     });
 
-  function publishAndCancel(version, beforeCancel = () => ({})) {
+  function publishAndCancel(version, beforeCancel) {
     const answering = api.publish(version, { ifBusy: 'queue', key: newKey() });
-    const afterMs = random.pick([0, 0, 10, 30, 200]);
     async function cancel({ deployment }) {
       if (!deployment) return;
-      const next = await beforeCancel();
-      await delay(afterMs);
+      const next = await beforeCancel(deployment);
       await api.cancel(deployment.id);
       await follow(next);
     }
@@ -74,13 +72,12 @@ export function clientFor(world, project) {
       const first = newVersion();
       return queueInTurn([first, newVersion(), first]);
     },
-    cancel: () => publishAndCancel(newVersion()),
-    // The cancelled worker is still at it when the follow-up's worker gets the claim.
-    replace() {
-      const first = newVersion();
-      const followUp = () => api.publish(newVersion(first.kind), { ifBusy: 'queue', key: newKey() });
-      return publishAndCancel(first, followUp);
-    },
+    // Plain files race their cancel to the promotion. A build is still running when it comes.
+    cancel: () =>
+      project.kinds.builtSite
+        ? publishAndCancel(newVersion('builtSite'), ({ id }) => api.begun(id))
+        : publishAndCancel(newVersion(), () => ({})),
+    replace: () => publishAndCancel(newVersion(), () => api.publish(newVersion(), { ifBusy: 'queue', key: newKey() })),
     rollback() {
       const target = random.pick(succeeded.slice(-4));
       const ifBusy = anyIfBusy();
@@ -95,6 +92,7 @@ export function clientFor(world, project) {
     async work(isDone) {
       // First publishes race for the project's row and its slug.
       await Promise.all(actions.burst());
+      await Promise.all(actions.cancel());
       while (!isDone()) await Promise.all(actions[nextAction()]());
     },
     /** Publishes until one has run to its end: a request that was given up long ago can still supersede it. */

@@ -8,7 +8,15 @@ export const MUTANTS = {
   // A worker's writes no longer ask whether the claim is still its own.
   'no-fence': {
     breaks: 'only the owner of the claim promotes',
-    edits: [['publishing/lease.js', /eb\.and\(this\.#mine\)/g, 'eb("id", "=", this.#mine.id)']],
+    edits: [
+      ['publishing/lease.js', /eb\.and\(this\.#mine\)/g, 'eb("id", "=", this.#mine.id)'],
+      // A claim with no owner gets no heartbeat, or a constraint would stand in for the fence.
+      [
+        'publishing/lease.js',
+        /\{ heartbeat_at: tx\.now \}/g,
+        '(eb) => ({ heartbeat_at: eb.case().when("owner", "is not", null).then(tx.now).end() })',
+      ],
+    ],
   },
   // The project is read with no lock, and the claim is written if that read found it free.
   'read-then-write': {

@@ -16,6 +16,7 @@ const options = program
   .option('--publishes <n>', 'accepted publishes to reach', whole, 300)
   .option('--faults <n>', 'faults to spread over them', whole, 6)
   .option('--projects <n>', 'projects, each with a client of its own', (text) => Math.max(whole(text), 2), 24)
+  .option('--minutes <n>', 'wind up after this long, even with fewer publishes', whole)
   .option('--swarm', 'run apps on the Swarm of test/support/with-engines, and stop a node too')
   .addOption(
     new Option('--mutant <name>', 'break a copy of the build, and run until that shows').choices(Object.keys(MUTANTS)),

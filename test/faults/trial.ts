@@ -10,7 +10,9 @@ import { injectFaults } from './faults.js';
 import { swarmWorker } from './swarm-node.js';
 import { startVisitors } from './visitors.js';
 
-const TENANTS = 3;
+const TENANTS = 7;
+/** A build or an app costs as much as many plain sites, so only a few projects have them. */
+const CODE_AMONG_FIRST = 18;
 const MAIL_MS = 5000;
 
 /** How often each kind of version is published. Only the admin may run code, so tenants have plain sites. */
@@ -21,11 +23,12 @@ const MIXES = {
 };
 
 /** Runs clients, visitors and faults against a cluster, and returns the history. `watch` may read it on the way. */
-export async function runTrial({ seed, publishes, faults, projects: count, swarm, directory, defer, signal, watch }) {
+export async function runTrial({ directory, defer, signal, watch, ...options }) {
+  const { seed, publishes, faults, minutes = Number.POSITIVE_INFINITY, swarm } = options;
   const worker = swarm ? await swarmWorker() : undefined;
   if (worker) defer(worker.close);
   const cluster = await startCluster({ directory, swarm, defer });
-  const projects = await planProjects(cluster, count, swarm);
+  const projects = await planProjects(cluster, options.projects, swarm);
   const journal = join(directory, 'builds');
   writeFileSync(journal, '');
 
@@ -55,7 +58,8 @@ export async function runTrial({ seed, publishes, faults, projects: count, swarm
   let headway = { size: 0, at: Date.now() };
   function progress() {
     if (accepted.size > headway.size) headway = { size: accepted.size, at: Date.now() };
-    return Date.now() - headway.at > PATIENCE_MS ? 1 : accepted.size / publishes;
+    if (Date.now() - headway.at > PATIENCE_MS) return 1;
+    return Math.max(accepted.size / publishes, (Date.now() - history.start) / (minutes * 60_000));
   }
 
   let calm = false;
@@ -89,9 +93,10 @@ async function planProjects({ members: [{ server }], smtp }, count, swarm) {
   }
   return Array.from({ length: count }, (_, index) => {
     const name = `p${index}`;
-    if (index % (swarm ? 4 : 12) === 1) return { name, ...admin, kinds: MIXES.app };
+    const runsCode = index < CODE_AMONG_FIRST;
+    if (runsCode && index % (swarm ? 4 : 8) === 1) return { name, ...admin, kinds: MIXES.app };
     // A build in a container cannot write to the journal.
-    if (index % 4 === 0) return { name, ...admin, kinds: swarm ? MIXES.plain : MIXES.built };
+    if (runsCode && index % 6 === 0) return { name, ...admin, kinds: swarm ? MIXES.plain : MIXES.built };
     return { name, ...tenants[index % TENANTS], kinds: MIXES.plain };
   });
 }

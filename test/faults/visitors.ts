@@ -2,8 +2,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { visit } from '../support/visit.js';
 import { randomFor } from './random.js';
 
-const PER_GATEWAY = 4;
-const PAUSE_MS = 60;
+const PER_GATEWAY = 2;
+const PAUSE_MS = 40;
 
 /** Loads published projects through every living gateway, never retrying, and records what came back. */
 export function startVisitors({ seed, cluster, history, apps }) {
