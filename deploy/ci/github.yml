@@ -19,9 +19,9 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 24
-      - run: npx --yes --package "$SHIPONCE_PACKAGE" shiponce publish . --project "$PROJECT"
+      - run: npx --yes --package "$PACKAGE_SOURCE" shiponce publish . --project "$PROJECT"
         env:
           PROJECT: ${{ github.event.repository.name }}
-          SHIPONCE_PACKAGE: ${{ vars.SHIPONCE_PACKAGE }}
+          PACKAGE_SOURCE: ${{ vars.PACKAGE_SOURCE }}
           SHIPONCE_URL: ${{ vars.SHIPONCE_URL }}
           SHIPONCE_TOKEN: ${{ secrets.SHIPONCE_TOKEN }}

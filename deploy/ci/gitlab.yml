@@ -8,4 +8,4 @@ publish:
   resource_group: production
   environment: production
   script:
-    - npx --yes --package "$SHIPONCE_PACKAGE" shiponce publish . --project "$CI_PROJECT_NAME"
+    - npx --yes --package "$PACKAGE_SOURCE" shiponce publish . --project "$CI_PROJECT_NAME"

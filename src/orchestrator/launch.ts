@@ -1,19 +1,16 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { appHost } from '../config/public-url.js';
 import type { Release, ServerRelease } from '../contract/release.js';
 import type { ErrorCode } from '../errors/codes.js';
 import { ShiponceError } from '../errors/error.js';
 import { excerptOf } from '../logs/buffer.js';
 import type { Claim } from '../publishing/claim.js';
-import { markRouteChanged } from '../routes/changes.js';
 import { waitUntilHealthy } from '../runtimes/health.js';
 import type { InstanceSpec, Work } from '../runtimes/runtime.js';
 import type { Hosting } from './hosting.js';
 import { forgetReplaced, readOutput, ready } from './instances.js';
+import { makeWay, wantsOwnPort } from './make-way.js';
 import type { Retirement } from './retirement.js';
 
-/** How long a restart that is under way may take to appear in the runtime. */
-const APPEAR_MS = 10_000;
 const EXPLAINED_BY_OUTPUT: ErrorCode[] = ['build_failed', 'build_timed_out', 'release_command_failed'];
 
 export const workOf = ({ deploymentId, fence, projectId, trust, env }: Claim<Release>): Work => ({
@@ -56,17 +53,30 @@ export async function launch(
 ): Promise<void> {
   const { database, runtime } = hosting;
   const spec = { ...workOf(claim), release };
+  const start = () => startHealthy(hosting, spec, claim.slug, claim);
+  function replace(reason: string): Promise<void> {
+    claim.log(`The app ${reason}, so visitors are held while its instance is replaced.\n`);
+    return makeWay(hosting, retirement, claim, release);
+  }
+
   try {
-    await register(hosting, retirement, claim, spec);
+    await register(hosting, claim, spec);
+    if (release.volume) await replace('has a volume');
     // Migrations belong to new code, so a rollback does not run them.
     if (release.releaseCommand && claim.kind === 'publish') {
       claim.log('Running the release command.\n');
       await runtime.run({ ...spec, log: claim.log, signal: claim.signal }, release.releaseCommand);
     }
     claim.log('Starting the app.\n');
-    const addresses = await startHealthy(hosting, spec, claim.slug, claim).catch(async (error) => {
-      throw await withAppOutput(hosting, claim, spec.name, error);
-    });
+    const addresses = await start()
+      .catch(async (error) => {
+        if (!(await wantsOwnPort(hosting, claim.projectId, error))) throw error;
+        await replace('needs the port of its previous version');
+        return start();
+      })
+      .catch(async (error) => {
+        throw await withAppOutput(hosting, claim, spec.name, error);
+      });
     claim.log('The app answers.\n');
     await claim.promote(release, async (tx) => {
       await forgetReplaced(tx, claim);
@@ -90,45 +100,17 @@ export async function launch(
   }
 }
 
-/** Writes the instance's row. An app with a volume cannot overlap with itself, so there the live one stops first. */
-async function register(
-  { runtime }: Hosting,
-  retirement: Retirement,
-  claim: Claim<Release>,
-  { name, release }: InstanceSpec,
-): Promise<void> {
+/** The row comes before the instance, or the supervisor would take it for a leftover. */
+function register({ runtime }: Hosting, claim: Claim<Release>, { name, release }: InstanceSpec): Promise<void> {
   const row = { name, scope: runtime.scope, state: 'starting' } as const;
-  let restarting: string | undefined;
-  await claim.built(release, async (tx, project) => {
-    await tx.db
+  return claim.built(release, async ({ db }, project) => {
+    await db
       .insertInto('instances')
       .values({ ...row, deployment_id: claim.deploymentId, project_id: project.id })
       .onConflict((conflict) => conflict.column('deployment_id').doUpdateSet(row))
       .execute();
-    if (!release.volume) return;
-    await tx.db.updateTable('projects').set({ has_volume: 1 }).where('id', '=', project.id).execute();
-    const others = await tx.db
-      .selectFrom('instances')
-      .select(['name', 'state', 'deployment_id'])
-      .where('project_id', '=', project.id)
-      .execute();
-    const live = others.find((other) => other.deployment_id === project.live_id);
-    if (live?.state === 'starting') restarting = live.name ?? undefined;
-    await tx.db
-      .updateTable('instances')
-      .set({ state: 'paused', name: null, addresses: '[]', keeper: null })
-      .where('project_id', '=', project.id)
-      .where('deployment_id', '<>', claim.deploymentId)
-      .execute();
-    await markRouteChanged(tx, project.id);
+    if (release.volume) await db.updateTable('projects').set({ has_volume: 1 }).where('id', '=', project.id).execute();
   });
-  if (!release.volume) return;
-
-  claim.log('The app has a volume, so visitors are held while its instance is replaced.\n');
-  const deadline = performance.now() + APPEAR_MS;
-  while (restarting && performance.now() < deadline && !(await runtime.inspect(restarting)))
-    await delay(100, undefined, { signal: claim.signal });
-  await retirement.retireAtOnce(claim.projectId, claim.signal);
 }
 
 async function withAppOutput(

@@ -104,10 +104,12 @@ async function running(runtime: Instances, name: string): Promise<InstanceState>
   const taken = /EADDRINUSE.* ([\d.:a-f[\]]*:\d+)/.exec(output)?.[1];
   const advice =
     state && taken && portOf(taken) !== portOf(toldOf(state))
-      ? `It tried to listen on ${taken}, which another program holds, perhaps its own previous version. ` +
+      ? `It tried to listen on ${taken}, which another program holds. ` +
         `It was told to listen on ${toldOf(state)}: use process.env.PORT.`
       : 'It must keep running and listen on process.env.PORT.';
-  throw new ShiponceError('start_failed', `The app ended (${state?.exit ?? 'removed'}) before it answered. ${advice}`);
+  throw new ShiponceError('start_failed', `The app ended (${state?.exit ?? 'removed'}) before it answered. ${advice}`, {
+    takenPort: taken && portOf(taken),
+  });
 }
 
 /** How long an app may listen only elsewhere, as one that opens a metrics port first does. */
@@ -128,7 +130,7 @@ async function reachElsewhere(listeners: Listener[], state: InstanceState, wait:
   if (up.some(({ bound }) => portOf(bound) !== portOf(first.bound))) throw noAnswer(listeners, state, wait);
   wait.log(
     `The app listens on ${first.bound}, though it was told ${toldOf(state)}. It is reached there, but should use ` +
-      'process.env.PORT and process.env.HOST: where two versions share a machine, a fixed port blocks the next.\n',
+      'process.env.PORT and process.env.HOST: without containers, a fixed port makes visitors wait at each republish.\n',
   );
   return up.filter(({ bound }) => bound === first.bound).map(({ address }) => address);
 }

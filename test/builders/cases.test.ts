@@ -187,14 +187,17 @@ describe('starting', () => {
     expect(error).toMatchObject({ code: 'start_failed', message: expect.stringMatching(/exit code 4.*no database/s) });
   });
 
-  test('an app that ignores PORT is reached, and never taken for its previous version', async () => {
+  test('an app that ignores PORT is reached and republished, and never taken for another', async () => {
     const port = await freePort();
     const files = (text) => ({ 'server.js': serverSaying(text).replace('process.env.PORT', port) });
     const first = await live('fixed', files(1));
     expect([first.text, first.log]).toEqual(['1', expect.stringContaining(`listens on 127.0.0.1:${port}`)]);
-    const { error } = await deploy('fixed', files(2));
+    const second = await live('fixed', files(2));
+    expect([second.text, second.log]).toEqual(['2', expect.stringContaining('needs the port of its previous version')]);
+
+    const { error } = await deploy('rival', files(3));
     expect(error.message).toMatch(new RegExp(`listen on 127.0.0.1:${port}, .* told to listen on 127.0.0.1:\\d+`));
-    expect((await visit(first.url)).text).toBe('1');
+    expect((await visit(first.url)).text).toBe('2');
   });
 
   test("the app's SIGTERM handler runs to its end, though it is started through npm", async () => {

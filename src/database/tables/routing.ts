@@ -10,7 +10,7 @@ interface Instances {
   scope: string;
   /**
    * Gateways proxy to `ready` and hold requests in every other state. `down` is started again at `due_at`. A gateway
-   * wakes `asleep` by making it `down` and due now. `paused` has made way for a new release that needs its volume.
+   * wakes `asleep` by making it `down` and due now. `paused` has made way for a new release that needs its volume or port.
    */
   state: 'starting' | 'ready' | 'down' | 'asleep' | 'paused';
   /** JSON array of `host:port`. */
