@@ -16,7 +16,10 @@ export async function startSmtp({ port, ...options } = {}) {
     disableReverseLookup: true,
     closeTimeout: 100,
     async onData(stream, { envelope }, accept) {
-      const { subject, text, headers } = await PostalMime.parse(await buffer(stream));
+      // A sender that is killed halfway has sent nothing.
+      const raw = await buffer(stream).catch(() => undefined);
+      if (!raw) return;
+      const { subject, text, headers } = await PostalMime.parse(raw);
       messages.push({ to: envelope.rcptTo.map(({ address }) => address), subject, text, headers });
       accept();
     },
