@@ -64,6 +64,9 @@ export async function runTrial({ directory, defer, signal, watch, ...options }) 
 
   let calm = false;
   const clients = projects.map((project) => clientFor(world, project));
+  // The first image takes long to build, and a node that stops before any app runs would show nothing.
+  if (swarm)
+    for (const [index, { name }] of projects.entries()) if (apps.includes(name)) await clients[index].conclude('app');
   const working = Promise.all(clients.map((client) => client.work(() => signal.aborted || (calm && progress() >= 1))));
   defer(watch({ read, done: () => ({ publishes: accepted.size, faults: history.faults.length }) }));
   await injectFaults(world, faults, progress);
