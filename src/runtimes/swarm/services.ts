@@ -12,6 +12,7 @@ import { GRACE_SECONDS } from './task-template.js';
 const WATCH_EVERY_MS = 500;
 /** Time for Swarm to notice that a node has gone. */
 const NODE_LOSS_SECONDS = 30;
+const REAP_MS = 3000;
 
 type Services = Pick<Runtime, 'inspect' | 'list' | 'watch' | 'output' | 'stop'>;
 
@@ -37,6 +38,7 @@ export function createServices(engine: Engine): Services {
   /** Scales to nothing before it removes, as only then can the end of the tasks be awaited. */
   async function stop(name: string, graceSeconds: number): Promise<void> {
     const started = performance.now();
+    let endedAt: number | undefined;
     for (;;) {
       const service = await findService(engine, APP_PREFIX + name);
       if (!service) return;
@@ -52,7 +54,12 @@ export function createServices(engine: Engine): Services {
       }
       const [tasks, nodes] = await Promise.all([listTasks(engine, { service: [service.ID] }), listNodes(engine)]);
       const alive = tasks.filter((task) => !hasEnded(task) && !isDown(nodes.find(({ ID }) => ID === task.NodeID)));
-      if (alive.length === 0) break;
+      if (alive.length === 0) {
+        // Docker 20.10's manager crashes if a service is removed just as its reaper deletes one of the tasks.
+        endedAt ??= performance.now();
+        const reaping = tasks.some((task) => task.DesiredState === 'remove' && hasEnded(task));
+        if (!reaping || performance.now() - endedAt > REAP_MS) break;
+      }
       // A shorter grace can be kept only for the tasks on this engine.
       for (const { Status } of seconds > Math.max(graceSeconds, 1) ? alive : []) {
         if (Status.ContainerStatus)
