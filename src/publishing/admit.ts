@@ -4,6 +4,7 @@ import { newId } from '../database/ids.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
 import { conclude } from './conclude.js';
 import { openEnv } from './env.js';
+import { grantClaim, type Intent, insertDeployment } from './grant.js';
 import { recall, remember } from './idempotency.js';
 import type { Outcome } from './outcome.js';
 import { type Held, lockExisting, lockOrCreate, type ProjectRef, readHeld } from './projects.js';
@@ -21,9 +22,6 @@ export interface ClaimRequest extends ProjectRef {
   idempotencyKey?: string;
   startedBy?: Deployment['startedBy'];
 }
-
-/** What a deployment is to make live. */
-export type Intent = Pick<DeploymentRow, 'kind' | 'source' | 'slug' | 'env' | 'trust' | 'release' | 'rollback_of'>;
 
 interface Change {
   /** What was asked for, to tell a retry from a reused key. */
@@ -87,36 +85,25 @@ async function decide(
   const matches = (row: DeploymentRow) => row.inputs === inputs && (!intent.release || row.release === intent.release);
   const supersede = (row: DeploymentRow, by: string) =>
     conclude(publishing, tx, project, row.id, { status: 'superseded', by });
-  const updateProject = tx.db.updateTable('projects').where('id', '=', project.id);
 
   async function record(): Promise<Deployment> {
     if (intent.slug) await reserveSlug(publishing, tx, project, intent.slug);
     const started_by = request.startedBy ? JSON.stringify(request.startedBy) : null;
-    const row = { ...intent, id, number, inputs, started_by, project_id: project.id, created_at: tx.now };
-    return view(
-      await tx.db
-        .insertInto('deployments')
-        .values({ ...row, status: 'queued' })
-        .returningAll()
-        .executeTakeFirstOrThrow(),
-    );
+    const [row] = await insertDeployment(tx, { ...intent, id, number, inputs, started_by, project_id: project.id });
+    return view(row as DeploymentRow);
   }
 
   if (!running && live && matches(live) && !request.force && ((await publishing.isHealthy?.(tx, live.id)) ?? true)) {
     return { outcome: 'alreadyLive', deployment: view(live) };
   }
 
-  const { numUpdatedRows: won } = await updateProject
-    .set((eb) => ({ claim_id: id, next_id: null, owner: null, heartbeat_at: null, fence: eb('fence', '+', 1) }))
-    .set({ last_number: number, slug: project.slug ?? intent.slug })
-    .where((eb) =>
-      eb.or([
-        eb('claim_id', 'is', null),
-        // A promoted deployment is never taken over: the next pick up completes it.
-        eb.and([eb('heartbeat_at', '<', tx.fromNow(-publishing.leaseMs)), eb('claim_id', '<>', project.live_id ?? '')]),
-      ]),
-    )
-    .executeTakeFirstOrThrow();
+  const [won] = await grantClaim(tx, {
+    projectId: project.id,
+    deploymentId: id,
+    number,
+    slug: project.slug ?? intent.slug,
+    leaseMs: Math.round(publishing.leaseMs),
+  });
   if (won) {
     const deployment = await record();
     for (const dead of [running, next]) if (dead) await supersede(dead, id);
@@ -128,6 +115,7 @@ async function decide(
   const busy = { outcome: 'busy', deploymentId: running.id, sameInputs: matches(running) } as const;
   if (request.ifBusy !== 'queue' || running.kind === 'delete') return busy;
 
+  const updateProject = tx.db.updateTable('projects').where('id', '=', project.id);
   if (busy.sameInputs) {
     // The user went back to the running files, so the follow-up is no longer wanted.
     if (next) {

@@ -1,6 +1,8 @@
 import { isFinal } from '../contract/statuses.js';
 import type { Queries } from '../database/database.js';
+import { prepared } from '../database/prepared.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
+import type { Tables } from '../database/tables.js';
 import { ShiponceError } from '../errors/error.js';
 import type { Outcome } from './outcome.js';
 import type { Publishing } from './publishing.js';
@@ -12,6 +14,14 @@ export interface Keyed {
   request: string;
 }
 
+const readKey = prepared(({ db }, { projectId, key }: { projectId: string; key: string }) =>
+  db.selectFrom('idempotency_keys').selectAll().where('project_id', '=', projectId).where('key', '=', key),
+);
+
+const insertKey = prepared(({ db, now }, row: Omit<Tables['idempotency_keys'], 'created_at'>) =>
+  db.insertInto('idempotency_keys').values({ ...row, created_at: now }),
+);
+
 /** The answer to a retry: the deployment that the first try got, described as it is now. */
 export async function recall(
   { urlOf }: Publishing,
@@ -19,12 +29,7 @@ export async function recall(
   project: ProjectRow,
   { key, request }: Keyed,
 ): Promise<Outcome | undefined> {
-  const first = await tx.db
-    .selectFrom('idempotency_keys')
-    .selectAll()
-    .where('project_id', '=', project.id)
-    .where('key', '=', key)
-    .executeTakeFirst();
+  const [first] = await readKey(tx, { projectId: project.id, key });
   if (!first) return undefined;
   if (first.request !== request) {
     throw new ShiponceError(
@@ -44,14 +49,6 @@ export async function recall(
 /** Records every answer that names a deployment of these inputs, so that a late retry cannot replace newer files. */
 export async function remember(tx: Queries, project: ProjectRow, keyed: Keyed, answer: Outcome): Promise<void> {
   if (answer.outcome === 'busy' && !answer.sameInputs) return;
-  await tx.db
-    .insertInto('idempotency_keys')
-    .values({
-      ...keyed,
-      project_id: project.id,
-      deployment_id: answer.outcome === 'busy' ? answer.deploymentId : answer.deployment.id,
-      outcome: answer.outcome,
-      created_at: tx.now,
-    })
-    .execute();
+  const deployment_id = answer.outcome === 'busy' ? answer.deploymentId : answer.deployment.id;
+  await insertKey(tx, { ...keyed, project_id: project.id, deployment_id, outcome: answer.outcome });
 }

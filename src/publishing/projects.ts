@@ -1,6 +1,7 @@
 import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import { lockAccount } from '../database/lock-account.js';
+import { prepared } from '../database/prepared.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
 
@@ -21,29 +22,31 @@ export function lockProject(tx: Queries, id: string): Promise<ProjectRow | undef
   return locking(tx).where('id', '=', id).executeTakeFirst();
 }
 
-function lockByName(tx: Queries, { accountId, project }: ProjectRef) {
-  return locking(tx).where('account_id', '=', accountId).where('name', '=', project).executeTakeFirst();
+export async function lockExisting(tx: Queries, ref: ProjectRef): Promise<ProjectRow> {
+  const row = await locking(tx)
+    .where('account_id', '=', ref.accountId)
+    .where('name', '=', ref.project)
+    .executeTakeFirst();
+  return row ?? noSuchProject(ref);
 }
 
-export async function lockExisting(tx: Queries, ref: ProjectRef): Promise<ProjectRow> {
-  return (await lockByName(tx, ref)) ?? noSuchProject(ref);
-}
+// Simultaneous first publishes race here. The losers wait for the winner's commit, and then lock its row. Slugs are
+// reserved elsewhere, so there is no other unique column for them to collide on.
+const lockOrInsert = prepared(({ db, now }, row: Pick<ProjectRow, 'id' | 'account_id' | 'name'>) =>
+  db
+    .insertInto('projects')
+    .values({ ...row, created_at: now })
+    .onConflict((conflict) =>
+      conflict.columns(['account_id', 'name']).doUpdateSet((eb) => ({ fence: eb.ref('projects.fence') })),
+    )
+    .returningAll(),
+);
 
 export async function lockOrCreate(tx: Queries, ref: ProjectRef, limit?: number | null): Promise<ProjectRow> {
-  for (;;) {
-    const existing = await lockByName(tx, ref);
-    if (existing) return existing;
-    // Simultaneous first publishes race here. The losers wait for the winner's commit, and then find its row.
-    const created = await tx.db
-      .insertInto('projects')
-      .values({ id: newId('p'), account_id: ref.accountId, name: ref.project, created_at: tx.now })
-      .onConflict((conflict) => conflict.doNothing())
-      .returningAll()
-      .executeTakeFirst();
-    if (!created) continue;
-    if (limit) await checkProjectLimit(tx, ref.accountId, limit);
-    return created;
-  }
+  const id = newId('p');
+  const [project] = await lockOrInsert(tx, { id, account_id: ref.accountId, name: ref.project });
+  if (project?.id === id && limit) await checkProjectLimit(tx, ref.accountId, limit);
+  return project as ProjectRow;
 }
 
 /** Previews count too. */

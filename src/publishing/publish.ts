@@ -1,8 +1,11 @@
 import { PREVIEW_MARK } from '../contract/names.js';
 import type { Trust } from '../contract/release.js';
+import { prepared } from '../database/prepared.js';
 import { markRouteChanged } from '../routes/changes.js';
-import { admit, type ClaimRequest, type Intent, inputsOf } from './admit.js';
+import { admit, type ClaimRequest, inputsOf } from './admit.js';
+import type { Intent } from './grant.js';
 import type { Outcome } from './outcome.js';
+import type { ProjectRef } from './projects.js';
 import type { Publishing } from './publishing.js';
 import { slugFromName, withRandomSuffix } from './slugs.js';
 
@@ -42,17 +45,19 @@ export async function publish(publishing: Publishing, request: PublishRequest): 
   );
 }
 
-/** Tells a loser so from one read, where the answer needs no write. It never grants anything. */
-async function answerDuplicate(publishing: Publishing, request: PublishRequest): Promise<Outcome | undefined> {
-  if (request.idempotencyKey) return undefined;
-  const { db, now } = publishing.database;
-  const running = await db
+const readRunning = prepared(({ db, now }, { accountId, project }: ProjectRef) =>
+  db
     .selectFrom('projects as p')
     .innerJoin('deployments as d', 'd.id', 'p.claim_id')
     .select(['d.id', 'd.inputs', 'd.slug', 'p.env', 'p.next_id', 'p.heartbeat_at', now.as('now')])
-    .where('p.account_id', '=', request.accountId)
-    .where('p.name', '=', request.project)
-    .executeTakeFirst();
+    .where('p.account_id', '=', accountId)
+    .where('p.name', '=', project),
+);
+
+/** Tells a loser so from one read, where the answer needs no write. It never grants anything. */
+async function answerDuplicate(publishing: Publishing, request: PublishRequest): Promise<Outcome | undefined> {
+  if (request.idempotencyKey) return undefined;
+  const [running] = await readRunning(publishing.database, { accountId: request.accountId, project: request.project });
   if (!running?.slug || running.next_id) return undefined;
   if (running.now - (running.heartbeat_at ?? running.now) > publishing.leaseMs) return undefined;
   const sameInputs =

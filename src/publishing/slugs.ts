@@ -1,9 +1,9 @@
 import { createHash, randomBytes } from 'node:crypto';
 import slugify from '@sindresorhus/slugify';
-import { type ExpressionBuilder, sql } from 'kysely';
+import { sql } from 'kysely';
 import type { Queries } from '../database/database.js';
+import { prepared } from '../database/prepared.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
-import type { Tables } from '../database/tables.js';
 import { ShiponceError } from '../errors/error.js';
 import type { ProjectRef } from './projects.js';
 import type { Publishing } from './publishing.js';
@@ -39,22 +39,26 @@ export function withRandomSuffix(slug: string, bytes = 3): string {
 }
 
 interface Wanting {
-  id?: string;
+  slug: string;
+  project_id: string;
   account_id: string;
+  holdMs: number;
 }
 
-const isOpenTo = (publishing: Publishing, project: Wanting) => (eb: ExpressionBuilder<Tables, 'slugs'>) =>
-  eb.or([
-    eb('slugs.project_id', '=', project.id ?? ''),
-    eb.and([
-      eb('slugs.project_id', 'is', null),
-      eb.or([
-        eb('slugs.account_id', '=', project.account_id),
-        eb('slugs.freed_at', 'is', null),
-        eb('slugs.freed_at', '<', publishing.database.fromNow(-publishing.slugHoldMs)),
-      ]),
-    ]),
-  ]);
+const isOpenTo = ({ now }: Queries, { project_id, account_id, holdMs }: Wanting) => sql<boolean>`
+  (slugs.project_id = ${project_id} or (slugs.project_id is null and
+    (slugs.account_id = ${account_id} or slugs.freed_at is null or slugs.freed_at < ${now} - ${holdMs})))`;
+
+const takeSlug = prepared((queries, wanting: Wanting) => {
+  const { slug, project_id, account_id } = wanting;
+  return queries.db
+    .insertInto('slugs')
+    .values({ slug, project_id, account_id })
+    .onConflict((conflict) =>
+      conflict.column('slug').doUpdateSet({ project_id, account_id }).where(isOpenTo(queries, wanting)),
+    )
+    .returning('slug');
+});
 
 /** Only another project's slug is taken. The refusal says nothing about that project. */
 export async function reserveSlug(publishing: Publishing, tx: Queries, project: ProjectRow, slug: string) {
@@ -66,31 +70,28 @@ export async function reserveSlug(publishing: Publishing, tx: Queries, project: 
     });
   };
   if (publishing.reservedSlugs.has(slug)) throw refuse('slug_reserved', 'is reserved');
-  const holder = { project_id: project.id, account_id: project.account_id };
-  const reserved = await tx.db
-    .insertInto('slugs')
-    .values({ slug, ...holder })
-    .onConflict((conflict) => conflict.column('slug').doUpdateSet(holder).where(isOpenTo(publishing, project)))
-    .returning('slug')
-    .executeTakeFirst();
+  const [reserved] = await takeSlug(tx, {
+    slug,
+    project_id: project.id,
+    account_id: project.account_id,
+    holdMs: Math.round(publishing.slugHoldMs),
+  });
   if (!reserved) throw refuse('slug_taken', 'is taken');
 }
 
 export async function isSlugAvailable(publishing: Publishing, ref: ProjectRef, slug: string): Promise<boolean> {
   if (publishing.reservedSlugs.has(slug)) return false;
-  const { db } = publishing.database;
-  const named = { account_id: ref.accountId, name: ref.project };
-  const project = {
-    ...named,
-    ...(await db
-      .selectFrom('projects')
-      .select('id')
-      .where((eb) => eb.and(named))
-      .executeTakeFirst()),
-  };
-  const row = await db
+  const { database, slugHoldMs } = publishing;
+  const project = await database.db
+    .selectFrom('projects')
+    .select('id')
+    .where('account_id', '=', ref.accountId)
+    .where('name', '=', ref.project)
+    .executeTakeFirst();
+  const wanting = { slug, project_id: project?.id ?? '', account_id: ref.accountId, holdMs: Math.round(slugHoldMs) };
+  const row = await database.db
     .selectFrom('slugs')
-    .select((eb) => eb.case().when(isOpenTo(publishing, project)(eb)).then(eb.lit(1)).else(eb.lit(0)).end().as('open'))
+    .select(sql<number>`case when ${isOpenTo(database, wanting)} then 1 else 0 end`.as('open'))
     .where('slug', '=', slug)
     .executeTakeFirst();
   return row?.open !== 0;

@@ -1,6 +1,7 @@
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
-import { admit, type ClaimRequest, type Intent } from './admit.js';
+import { admit, type ClaimRequest } from './admit.js';
+import type { Intent } from './grant.js';
 import type { Outcome } from './outcome.js';
 import type { Publishing } from './publishing.js';
 

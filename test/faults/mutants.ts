@@ -22,8 +22,14 @@ export const MUTANTS = {
   'read-then-write': {
     breaks: 'a claim passes on only when its deployment ends',
     edits: [
-      ['publishing/projects.js', /locking\(tx\)(?=\.where\("account_id")/g, 'tx.db.selectFrom("projects").selectAll()'],
-      ['publishing/admit.js', /eb\("claim_id", "is", null\)/g, 'eb.lit(project.claim_id === null)'],
+      [
+        'publishing/projects.js',
+        /await lockOrInsert\(/g,
+        'await findProject(tx, ref).then((row) => [row], () => undefined) ?? await lockOrInsert(',
+      ],
+      ['publishing/admit.js', /grantClaim\(tx, \{/g, 'grantClaim(tx, { free: Number(project.claim_id === null),'],
+      ['publishing/grant.js', /leaseMs \}\) =>/g, 'leaseMs, free }) =>'],
+      ['publishing/grant.js', /\(claim_id is null or/g, `($\{free} = 1 or`],
       // Numbers stay unique, or a constraint would refuse the second winner.
       [
         'publishing/admit.js',

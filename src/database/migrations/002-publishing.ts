@@ -21,7 +21,8 @@ export const publishing = [
     check (claim_id is not null or (next_id is null and owner is null)),
     check ((owner is null) = (heartbeat_at is null))
   )`,
-  'create index projects_claimed on projects (account_id) where claim_id is not null',
+  // With `name`, as PostgreSQL may choose this index to find one project while it believes that few are claimed.
+  'create index projects_claimed on projects (account_id, name) where claim_id is not null',
   'create index projects_expiring on projects (expires_at) where expires_at is not null',
   'create index projects_deleted on projects (deleted_at) where deleted_at is not null',
   `create table deployments (
