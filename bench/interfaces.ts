@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { execa } from 'execa';
-import { nodeTransport } from '../src/cli/node-transport.js';
-import { createClient } from '../src/client/index.js';
+import { nodeTransport } from '../src/clients/cli/node-transport.js';
+import { createClient } from '../src/clients/sdk/index.js';
 import { bin, spawnServer } from '../test/support/server-process.js';
 import { alternate, type Row, time } from './measure.js';
 

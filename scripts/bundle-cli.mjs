@@ -6,8 +6,9 @@ const otherLayers = {
   name: 'other-layers',
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\./ }, ({ kind, path, resolveDir }) => {
-      const fromCli = relative('src/cli', resolve(resolveDir, path)).replaceAll('\\', '/');
-      if (kind === 'dynamic-import' && /^\.\.\/(?!client\/)/.test(fromCli)) return { path: fromCli, external: true };
+      const file = relative('src', resolve(resolveDir, path)).replaceAll('\\', '/');
+      if (kind === 'dynamic-import' && !/^clients\/(cli|sdk)\//.test(file))
+        return { path: `../${file}`, external: true };
     });
   },
 };
@@ -15,7 +16,7 @@ const otherLayers = {
 /** Joins the command line and the SDK into one file, as Node spends a millisecond on each module that it loads. */
 export const bundleCli = (outdir) =>
   build({
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: ['src/clients/cli/main.ts'],
     outfile: join(outdir, 'cli/main.js'),
     bundle: true,
     packages: 'external',

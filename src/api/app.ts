@@ -6,7 +6,7 @@ import type {
   RawServerDefault,
 } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
-import type { Caller } from '../accounts/caller.js';
+import type { Caller } from '../identity/caller.js';
 
 export type App = FastifyInstance<
   RawServerDefault,

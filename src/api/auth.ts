@@ -1,10 +1,10 @@
 import type { ServerResponse } from 'node:http';
 import cors from '@fastify/cors';
 import type { FastifyRequest } from 'fastify';
-import type { Accounts } from '../accounts/accounts.js';
-import { type Caller, covers, isAdmin } from '../accounts/caller.js';
 import type { Config } from '../config/config.js';
 import { ShiponceError } from '../errors/error.js';
+import type { Accounts } from '../identity/accounts.js';
+import { type Caller, covers, isAdmin } from '../identity/caller.js';
 import type { Access, App } from './app.js';
 
 const RECHECK_MS = 1000;

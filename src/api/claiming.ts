@@ -1,14 +1,14 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { type Caller, isAdmin } from '../accounts/caller.js';
+import type { ClaimRequest } from '../claim/admit.js';
+import type { Outcome } from '../claim/outcome.js';
+import type { ProjectRef } from '../claim/projects.js';
 import { acceptedSchema } from '../contract/deployments.js';
 import { projectParams } from '../contract/names.js';
 import { problemSchema } from '../contract/problem.js';
 import type { Trust } from '../contract/release.js';
 import { ShiponceError } from '../errors/error.js';
-import type { ClaimRequest } from '../publishing/admit.js';
-import type { Outcome } from '../publishing/outcome.js';
-import type { ProjectRef } from '../publishing/projects.js';
+import { type Caller, isAdmin } from '../identity/caller.js';
 
 type ProjectRequest = FastifyRequest<{ Params: { project: string } }>;
 

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import type { Logger } from 'pino';
-import type { Accounts } from '../accounts/accounts.js';
+import type { Publishing } from '../claim/publishing.js';
 import type { Config } from '../config/config.js';
 import { messageOf, ShiponceError } from '../errors/error.js';
-import type { MetricsDeps } from '../operations/metrics/metrics.js';
-import type { Publishing } from '../publishing/publishing.js';
+import type { Accounts } from '../identity/accounts.js';
+import type { MetricsDeps } from '../metrics/metrics.js';
 import type { Runtime } from '../runtimes/runtime.js';
 import type { Sources } from '../sources/sources.js';
 import type { App } from './app.js';

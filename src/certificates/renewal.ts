@@ -1,4 +1,4 @@
-import { routeVersion } from '../routes/changes.js';
+import { routeVersion } from '../routing/changes.js';
 import { dueHosts, forgetUnused } from './due.js';
 import { takeOrder, usesAcme } from './orders.js';
 import { type OrderDeps, runOrder } from './run-order.js';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { digestSchema, idSchema, slugSchema } from './names.js';
 import { KINDS, STATUSES } from './statuses.js';
+import { warningSchema } from './warnings.js';
 import { wholeRecord } from './whole-record.js';
 
 const time = z.string().describe('ISO 8601, by the clock of the database.');
@@ -16,6 +17,7 @@ export const deploymentSchema = z.object({
   error: z
     .object({ code: z.string(), message: z.string(), stage: z.enum(STATUSES).describe('The status it failed in.') })
     .nullable(),
+  warnings: z.array(warningSchema).describe('What the publisher should know, though it did not stop the deployment.'),
   supersededBy: z.string().nullable(),
   source: z.string().nullable().describe('The digest of its files. Publish it to ship the same files again.'),
   inputs: z.string().describe('Equal for two deployments with the same files, env and slug.'),

@@ -1,14 +1,10 @@
+import type { Site } from './site.js';
+
 /** What a build yields, stored as JSON in `deployments.release`. A rollback reuses it as it is. */
 export type Release = StaticRelease | ServerRelease;
 
-export interface StaticRelease {
+export interface StaticRelease extends Site {
   type: 'static';
-  /** The digest of a manifest among the account's sources. */
-  files: string;
-  /** The folder within it that is the site; '' for all of it. */
-  root: string;
-  /** Whether unknown page paths get `index.html`. Unset: they do unless the site has a `404.html`. */
-  spa?: boolean;
 }
 
 export interface ServerRelease {

@@ -7,9 +7,12 @@ import { routing } from './migrations/003-routing.js';
 import { sources } from './migrations/004-sources.js';
 import { domains } from './migrations/005-domains.js';
 import { notifications } from './migrations/006-notifications.js';
+import { outcomes } from './migrations/007-outcomes.js';
+import { tokenMakers } from './migrations/008-token-makers.js';
+import { previews } from './migrations/009-previews.js';
 
 /** SQL that both databases accept. A released migration never changes; add another. */
-const MIGRATIONS = [accounts, publishing, routing, sources, domains, notifications];
+const MIGRATIONS = [accounts, publishing, routing, sources, domains, notifications, outcomes, tokenMakers, previews];
 
 const MIGRATION_LOCK = 7400_7480;
 

@@ -1,12 +1,12 @@
-import { gatewaysFollowed } from '../accounts/gateways-followed.js';
+import { lockProject } from '../claim/projects.js';
 import type { Config } from '../config/config.js';
 import type { Domain } from '../contract/domains.js';
 import type { Database, Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
-import { lockProject } from '../publishing/projects.js';
-import { markRouteChanged } from '../routes/changes.js';
+import { gatewaysFollowed } from '../identity/gateways-followed.js';
+import { markRouteChanged } from '../routing/changes.js';
 import { domainName, refuseOwnDomain } from './names.js';
 import { publishedProofs } from './proof.js';
 import { readDomains } from './views.js';

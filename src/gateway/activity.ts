@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Database } from '../database/database.js';
 import { messageOf } from '../errors/error.js';
-import { keepAwake, wake } from '../routes/sleep.js';
+import { keepAwake, wake } from '../routing/sleep.js';
 import { coalesce } from './coalesce.js';
 
 /** Records which apps visitors want woken or kept awake. Workers repeat themselves, so a failed write is let go. */

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Database } from '../database/database.js';
 import { messageOf } from '../errors/error.js';
-import { GATEWAY_BEAT_MS } from '../routes/acknowledgements.js';
+import { GATEWAY_BEAT_MS } from '../routing/acknowledgements.js';
 import { coalesce } from './coalesce.js';
 
 interface Deps {

@@ -1,6 +1,6 @@
 import type { Certificate } from '../certificates/certificates.js';
 import type { Config } from '../config/config.js';
-import type { RouteChange } from '../routes/route.js';
+import type { RouteChange } from '../routing/route.js';
 import type { SourceReader } from '../sources/sources.js';
 
 /** The settings that workers get. They hold no secret. */

@@ -1,10 +1,10 @@
+import { logTail } from '../claim/logs.js';
 import type { Config } from '../config/config.js';
 import { appUrl } from '../config/public-url.js';
 import type { Queries } from '../database/database.js';
 import { ADMIN_ACCOUNT } from '../database/tables/accounts.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
 import { plain } from '../logs/plain-text.js';
-import { logTail } from '../publishing/logs.js';
 import type { Email } from './mailer.js';
 
 const TAIL_LINES = 40;
@@ -62,7 +62,7 @@ async function whatVisitorsSee({ db }: Queries, config: Config, project: Project
   const live = await db
     .selectFrom('deployments')
     .leftJoin('instances', 'instances.deployment_id', 'deployments.id')
-    .select(['number', 'release', 'state', 'failures'])
+    .select(['number', 'release_id as release', 'state', 'failures'])
     .where('deployments.id', '=', project.live_id)
     .executeTakeFirst();
   if (!live?.release || !project.slug) return 'No version of this project is live.';

@@ -1,6 +1,6 @@
 import type { Command, RuntimeName, ServerRelease, Trust } from '../contract/release.js';
+import type { BuildPlan } from '../plan/recipe.js';
 import type { Manifest } from '../sources/manifest.js';
-import type { BuildPlan } from './plan.js';
 
 /** What every build, command and instance is given. */
 export interface Work {

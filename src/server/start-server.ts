@@ -1,18 +1,18 @@
 import { rename, writeFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
-import { createAccounts } from '../accounts/accounts.js';
+import type { Publishing } from '../claim/publishing.js';
+import { RESERVED_SLUGS } from '../claim/slugs.js';
 import type { Config } from '../config/config.js';
 import { type LocalLogin, localLoginPath } from '../config/local-login.js';
 import { ownAddress } from '../config/loopback.js';
 import { appUrl } from '../config/public-url.js';
 import { lockInstance } from '../database/instance-lock.js';
+import { createAccounts } from '../identity/accounts.js';
 import { enqueueNotifications } from '../notifications/outbox.js';
-import { isHealthy } from '../orchestrator/instances.js';
-import type { Publishing } from '../publishing/publishing.js';
-import { RESERVED_SLUGS } from '../publishing/slugs.js';
 import { chooseRuntime } from '../runtimes/choose.js';
 import { openBlobStore } from '../sources/blob-store.js';
 import { createSources } from '../sources/create-sources.js';
+import { isHealthy } from '../supervise/instances.js';
 import { openInstallation } from './installation.js';
 import { Parts } from './parts.js';
 
@@ -90,7 +90,7 @@ async function startRoles(config: Config, logger: Logger, parts: Parts): Promise
   }
 
   if (has('orchestrator') && runtime) {
-    const { startOrchestrator } = await import('../orchestrator/start-orchestrator.js');
+    const { startOrchestrator } = await import('./start-orchestrator.js');
     const { startNotifier } = await import('../notifications/notifier.js');
     const { startRenewal } = await import('../certificates/renewal.js');
     orchestrating.add(startNotifier(base));

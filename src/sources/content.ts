@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { ShiponceError } from '../errors/error.js';
-import { hashFile, sha256 } from '../folder/hash-file.js';
+import { hashFile, sha256 } from '../files/hash-file.js';
 import type { Bytes } from './stores/store.js';
 
 /** Bytes that the server holds and has hashed itself. */

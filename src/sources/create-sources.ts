@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { isJunk } from '../client/upload/left-out.js';
 import type { Config } from '../config/config.js';
 import type { Database } from '../database/database.js';
+import { isJunk } from '../files/left-out.js';
 import { readBatch } from './batch.js';
 import { collect } from './collect.js';
 import { contentOf } from './content.js';

@@ -1,8 +1,8 @@
 import { constants } from 'node:fs';
 import { chmod, copyFile, lstat, mkdir, readdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { inParallel } from '../client/upload/in-parallel.js';
-import { readLink } from '../folder/read-link.js';
+import { inParallel } from '../files/in-parallel.js';
+import { readLink } from '../files/read-link.js';
 import { type Content, contentOfFile } from './content.js';
 import { checkFileCount, checkSourceSize, type SourceLimits } from './limits.js';
 import { type Entry, fileEntry, isFile } from './manifest.js';

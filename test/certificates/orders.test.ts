@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { insertAccount } from '../../src/accounts/records.js';
 import { challengeAnswer, endOrder, holdOrder, offerChallenge, takeOrder } from '../../src/certificates/orders.js';
 import { chargeShare } from '../../src/certificates/share.js';
+import { insertAccount } from '../../src/identity/records.js';
 import { onEachDatabase, testDatabase } from '../support/databases.js';
 
 const HOST = 'shop.example';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { createProgram } from '../../src/cli/program.js';
+import { createProgram } from '../../src/clients/cli/program.js';
 import { cliUser } from '../support/cli.js';
 
 function rows(command, path = []) {

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { faultyProxy } from '../client/faulty-proxy.js';
+import { faultyProxy } from '../sdk/faulty-proxy.js';
 import { cliUser } from '../support/cli.js';
 import { folder } from '../support/folders.js';
 import { freePort } from '../support/ports.js';

@@ -1,10 +1,10 @@
 import { execaSync } from 'execa';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { nameOf } from '../../src/cli/folder-project.js';
-import { typed } from '../../src/cli/output.js';
-import { startDisplay } from '../../src/cli/progress.js';
-import { count, duration, size } from '../../src/cli/values.js';
+import { nameOf } from '../../src/clients/cli/folder-project.js';
+import { typed } from '../../src/clients/cli/output.js';
+import { startDisplay } from '../../src/clients/cli/progress.js';
+import { count, duration, size } from '../../src/clients/cli/values.js';
 import { projectNameSchema } from '../../src/contract/names.js';
 import { plain } from '../../src/logs/plain-text.js';
 

@@ -5,7 +5,7 @@ import pg from 'pg';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { DatabaseAway } from '../../src/database/database.js';
 import { openPublisher } from '../../src/index.js';
-import { gate, SECRET_KEY, untilAborted } from '../publishing/rig.js';
+import { gate, SECRET_KEY, untilAborted } from '../claim/rig.js';
 import { postgresUrl } from '../support/databases.js';
 import { databaseBehindProxies } from './connections.js';
 

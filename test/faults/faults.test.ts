@@ -63,6 +63,6 @@ test.skipIf(!hasPostgres).each(Object.keys(MUTANTS))(
 );
 
 test('a mutation that no longer applies is an error', () => {
-  const build = folder({ 'publishing/lease.js': 'export class Lease {}' });
+  const build = folder({ 'claim/lease.js': 'export class Lease {}' });
   expect(() => mutate(build, MUTANTS['no-fence'], folder())).toThrow('no longer applies');
 });

@@ -9,10 +9,10 @@ export const MUTANTS = {
   'no-fence': {
     breaks: 'only the owner of the claim promotes',
     edits: [
-      ['publishing/lease.js', /eb\.and\(this\.#mine\)/g, 'eb("id", "=", this.#mine.id)'],
+      ['claim/lease.js', /eb\.and\(this\.#mine\)/g, 'eb("id", "=", this.#mine.id)'],
       // A claim with no owner gets no heartbeat, or a constraint would stand in for the fence.
       [
-        'publishing/lease.js',
+        'claim/lease.js',
         /\{ heartbeat_at: tx\.now \}/g,
         '(eb) => ({ heartbeat_at: eb.case().when("owner", "is not", null).then(tx.now).end() })',
       ],
@@ -23,16 +23,16 @@ export const MUTANTS = {
     breaks: 'a claim passes on only when its deployment ends',
     edits: [
       [
-        'publishing/projects.js',
+        'claim/projects.js',
         /await lockOrInsert\(/g,
         'await findProject(tx, ref).then((row) => [row], () => undefined) ?? await lockOrInsert(',
       ],
-      ['publishing/admit.js', /grantClaim\(tx, \{/g, 'grantClaim(tx, { free: Number(project.claim_id === null),'],
-      ['publishing/grant.js', /leaseMs \}\) =>/g, 'leaseMs, free }) =>'],
-      ['publishing/grant.js', /\(claim_id is null or/g, `($\{free} = 1 or`],
+      ['claim/admit.js', /grantClaim\(tx, \{/g, 'grantClaim(tx, { free: Number(project.claim_id === null),'],
+      ['claim/grant.js', /leaseMs \}\) =>/g, 'leaseMs, free }) =>'],
+      ['claim/grant.js', /\(claim_id is null or/g, `($\{free} = 1 or`],
       // Numbers stay unique, or a constraint would refuse the second winner.
       [
-        'publishing/admit.js',
+        'claim/admit.js',
         /project\.last_number \+ 1/g,
         `(await tx.db.updateTable("projects").set((eb) => ({ last_number: eb("last_number", "+", 1) }))
           .where("id", "=", project.id).returningAll().executeTakeFirstOrThrow()).last_number`,

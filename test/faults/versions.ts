@@ -1,4 +1,4 @@
-import { sha256 } from '../../src/folder/hash-file.js';
+import { sha256 } from '../../src/files/hash-file.js';
 import { contentOf } from '../../src/sources/content.js';
 import { encodeManifest, fileEntry } from '../../src/sources/manifest.js';
 import { LEASE_MS } from './cluster.js';

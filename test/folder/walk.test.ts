@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { selectFiles } from '../../src/client/upload.js';
-import { walk } from '../../src/folder/walk.js';
+import { walk } from '../../src/clients/folder/walk.js';
+import { selectFiles } from '../../src/clients/sdk/upload.js';
 import { folder } from '../support/folders.js';
 
 const empty = (...paths) => Object.fromEntries(paths.map((path) => [path, '']));

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { readGateways, waitForGateways } from '../../src/routes/acknowledgements.js';
-import { markRouteChanged } from '../../src/routes/changes.js';
+import { readGateways, waitForGateways } from '../../src/routing/acknowledgements.js';
+import { markRouteChanged } from '../../src/routing/changes.js';
 import { onEachDatabase, testDatabase } from '../support/databases.js';
 import { echoApp, fileStore, gatewayConfig, manualApp, visitorOf } from '../support/gateway.js';
 
@@ -36,7 +36,7 @@ async function installation(dialect) {
         .onConflict((on) => on.column('id').doUpdateSet({ live_id: live }))
         .execute();
       const kind = { kind: 'publish', status: 'succeeded', inputs: '', trust: 'tenant', created_at: 0 };
-      const released = { release: release && JSON.stringify(release), promoted_at: database.fromNow(-promotedAgo) };
+      const released = { release_id: release && JSON.stringify(release), promoted_at: database.fromNow(-promotedAgo) };
       await db
         .insertInto('deployments')
         .values({ id: live, project_id: id, number, ...kind, ...released })

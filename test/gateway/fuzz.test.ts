@@ -3,9 +3,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { confineCookie } from '../../src/gateway/serving/cookies.js';
 import { hostNameOf } from '../../src/gateway/serving/hosts.js';
-import { headersFor, parseHeaders } from '../../src/routes/rules/headers.js';
-import { decodePath, encodePath } from '../../src/routes/rules/pattern.js';
-import { parseRedirects, targetOf } from '../../src/routes/rules/redirects.js';
+import { headersFor, parseHeaders } from '../../src/sites/rules/headers.js';
+import { decodePath, encodePath } from '../../src/sites/rules/pattern.js';
+import { parseRedirects, targetOf } from '../../src/sites/rules/redirects.js';
 import { testWorker } from '../support/gateway.js';
 
 const runs = (numRuns) => ({ seed: 7, numRuns });

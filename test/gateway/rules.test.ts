@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ruleNotes } from '../../src/routes/rules/notes.js';
+import { ruleNotes } from '../../src/sites/rules/notes.js';
 import { testWorker } from '../support/gateway.js';
 
 const REDIRECTS = `# moved pages

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { InMemoryTransport } from '@modelcontextprotocol/server';
 import { expect, test } from 'vitest';
-import { createClient } from '../../src/client/index.js';
-import { createMcpServer } from '../../src/mcp/server.js';
-import { faultyProxy } from '../client/faulty-proxy.js';
+import { createMcpServer } from '../../src/clients/mcp/server.js';
+import { createClient } from '../../src/clients/sdk/index.js';
+import { faultyProxy } from '../sdk/faulty-proxy.js';
 import { folder } from '../support/folders.js';
 import { gatedSite } from '../support/gated-site.js';
 import { sharedServer } from '../support/shared-server.js';

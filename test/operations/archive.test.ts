@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readArchive, writeArchive } from '../../src/operations/backup/archive.js';
+import { readArchive, writeArchive } from '../../src/backup/archive.js';
 import { folder } from '../support/folders.js';
 
 const { signal } = new AbortController();

@@ -1,10 +1,10 @@
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { snapshotWithArtifacts } from '../../src/backup/artifacts.js';
+import { openExistingDatabase } from '../../src/backup/existing.js';
+import { subjectOf } from '../../src/backup/subject.js';
 import { readConfig } from '../../src/config/config.js';
-import { snapshotWithArtifacts } from '../../src/operations/backup/artifacts.js';
-import { subjectOf } from '../../src/operations/backup/subject.js';
-import { openExistingDatabase } from '../../src/operations/existing.js';
 import { newAccount, page, signedIn } from '../support/accounts.js';
 import { cliUser } from '../support/cli.js';
 import { counterApp } from '../support/counter-app.js';

@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { diagnose } from '../../src/operations/doctor/doctor.js';
+import { diagnose } from '../../src/doctor/doctor.js';
 import { cliUser } from '../support/cli.js';
 import { folder } from '../support/folders.js';
 import { hasPebble, selfSigned, testDns } from '../support/pebble.js';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createMetrics } from '../../src/operations/metrics/metrics.js';
+import { createMetrics } from '../../src/metrics/metrics.js';
 import { newAccount, page } from '../support/accounts.js';
 import { onEachDatabase, testDatabase } from '../support/databases.js';
 import { gatedSite } from '../support/gated-site.js';

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { expect, onTestFinished, test } from 'vitest';
+import { copyTables, snapshot } from '../../src/backup/tables.js';
 import { openDatabase } from '../../src/database/open.js';
-import { copyTables, snapshot } from '../../src/operations/backup/tables.js';
 import { emptyDatabase, onEachDatabase, testDatabase } from '../support/databases.js';
 import { folder } from '../support/folders.js';
 

@@ -5,35 +5,45 @@ import { expect, test } from 'vitest';
 
 /** A folder imports only from those after it. */
 const LAYERS = [
-  'cli',
+  'clients/cli',
   'server',
   'api',
-  'mcp',
-  'operations',
-  'orchestrator',
+  'clients/mcp',
+  'doctor',
+  'metrics',
+  'backup',
+  'deploy',
+  'runs',
+  'supervise',
+  'data',
   'gateway',
-  'builders',
+  'build',
+  'sites',
   'notifications',
   'certificates',
   'domains',
   'runtimes',
+  'plan',
   'index.ts',
-  'accounts',
-  'publishing',
+  'identity',
+  'claim',
+  'projects',
   'sources',
-  'routes',
+  'routing',
+  'releases',
   'secrets',
   'logs',
   'database',
-  'folder',
-  'react',
-  'client',
+  'clients/folder',
+  'clients/react',
+  'clients/sdk',
+  'files',
   'config',
   'errors',
   'contract',
 ];
 
-const layerOf = (path) => path.split('/')[0];
+const layerOf = (path) => /^(clients\/)?[^/]+/.exec(path)[0];
 const imports = readdirSync('src', { recursive: true })
   .filter((file) => /\.tsx?$/.test(file))
   .flatMap((file) =>
@@ -45,7 +55,7 @@ const imports = readdirSync('src', { recursive: true })
   );
 
 test('every folder has its place in the order', () => {
-  expect(readdirSync('src').sort()).toEqual(LAYERS.toSorted());
+  expect(imports.filter(({ file }) => !LAYERS.includes(layerOf(file)))).toEqual([]);
 });
 
 test('imports point one way', () => {
@@ -56,9 +66,7 @@ test('imports point one way', () => {
 });
 
 test('the claim knows no HTTP, container or mail code', () => {
-  const used = imports.filter(
-    ({ file, target }) => layerOf(file) === 'publishing' && !target?.startsWith('publishing/'),
-  );
+  const used = imports.filter(({ file, target }) => layerOf(file) === 'claim' && !target?.startsWith('claim/'));
   const outside = new Set(used.map(({ target, fileName }) => (target ? layerOf(target) : fileName)));
   expect([...outside].sort()).toEqual([
     '@sindresorhus/slugify',
@@ -69,7 +77,7 @@ test('the claim knows no HTTP, container or mail code', () => {
     'logs',
     'node:crypto',
     'node:timers/promises',
-    'routes',
+    'routing',
     'secrets',
     'zod',
   ]);

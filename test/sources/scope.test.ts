@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { expect, test } from 'vitest';
-import { createClient, uploadArchive, uploadFiles } from '../../src/client/index.js';
-import { sha256 } from '../../src/folder/hash-file.js';
+import { createClient, uploadArchive, uploadFiles } from '../../src/clients/sdk/index.js';
+import { sha256 } from '../../src/files/hash-file.js';
 import { encodeManifest } from '../../src/sources/manifest.js';
 import { newAccount, newToken, outcome, page } from '../support/accounts.js';
 import { entriesOf, zipOf } from '../support/archives.js';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { faultyProxy } from '../client/faulty-proxy.js';
+import { faultyProxy } from '../sdk/faulty-proxy.js';
 import { page } from '../support/accounts.js';
 import { hasChromium } from '../support/browser.js';
 import { gatedSite } from '../support/gated-site.js';

@@ -2,7 +2,7 @@ import { build } from 'esbuild';
 import { createElement } from 'react';
 import { renderToString } from 'react-dom/server';
 import { describe, expect, test } from 'vitest';
-import { PublishButton } from '../../src/react/index.js';
+import { PublishButton } from '../../src/clients/react/index.js';
 import { newToken } from '../support/accounts.js';
 import { hasChromium } from '../support/browser.js';
 import { freePort } from '../support/ports.js';
@@ -15,7 +15,7 @@ async function builderPage(props) {
   const contents = `
     import { StrictMode } from 'react';
     import { createRoot } from 'react-dom/client';
-    import { PublishButton } from '../../src/react/index.js';
+    import { PublishButton } from '../../src/clients/react/index.js';
     const files = () => [{ path: 'index.html', file: new Blob([document.querySelector('textarea').value]) }];
     const onResult = ({ outcome }) => { document.title += ' ' + outcome };
     createRoot(document.querySelector('main')).render(

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState } from 'react';
-import type { Account } from '../../src/client/index.js';
+import type { Account } from '../../src/clients/sdk/index.js';
 import { useSession } from '../session/session.js';
 import { Page } from '../shell/page.js';
 import { type Secret, ShownOnce } from '../ui/copyable.js';

@@ -1,4 +1,4 @@
-import type { Limits } from '../../src/client/index.js';
+import type { Limits } from '../../src/clients/sdk/index.js';
 import { duration, size } from '../ui/quantities.js';
 
 const plain = (amount: number) => amount.toLocaleString('en');

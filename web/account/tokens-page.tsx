@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { KeyRound } from 'lucide-react';
 import { useState } from 'react';
-import type { Token } from '../../src/client/index.js';
+import type { Token } from '../../src/clients/sdk/index.js';
 import { useSession } from '../session/session.js';
 import { Page } from '../shell/page.js';
 import { Empty } from '../ui/card.js';

@@ -1,6 +1,6 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import type { Limits } from '../../src/client/index.js';
+import type { Limits } from '../../src/clients/sdk/index.js';
 import { useSession } from '../session/session.js';
 import { Page } from '../shell/page.js';
 import { Card } from '../ui/card.js';

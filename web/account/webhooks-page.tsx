@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { Webhook as WebhookIcon } from 'lucide-react';
 import { useState } from 'react';
-import type { Webhook } from '../../src/client/index.js';
+import type { Webhook } from '../../src/clients/sdk/index.js';
 import { LIVE, useSession } from '../session/session.js';
 import { Page } from '../shell/page.js';
 import { Empty } from '../ui/card.js';

@@ -1,4 +1,4 @@
-import type { Deployment } from '../../src/client/index.js';
+import type { Deployment } from '../../src/clients/sdk/index.js';
 import { useSession } from '../session/session.js';
 import { DialogButton } from '../ui/dialog-button.js';
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Deployment } from '../../src/client/index.js';
+import type { Deployment } from '../../src/clients/sdk/index.js';
 import { DownloadLog } from '../logs/download-log.js';
 import { LogView } from '../logs/log-view.js';
 import { DeploymentBadge } from '../projects/status.js';

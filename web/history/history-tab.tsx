@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { History } from 'lucide-react';
-import type { Deployment } from '../../src/client/index.js';
-import type { Publishing } from '../../src/react/index.js';
+import type { Publishing } from '../../src/clients/react/index.js';
+import type { Deployment } from '../../src/clients/sdk/index.js';
 import { DeploymentBadge } from '../projects/status.js';
 import { LIVE, useSession } from '../session/session.js';
 import { goTo, pathTo } from '../shell/route.js';

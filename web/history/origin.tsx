@@ -1,4 +1,4 @@
-import type { Deployment, Kind } from '../../src/client/index.js';
+import type { Deployment, Kind } from '../../src/clients/sdk/index.js';
 import { When } from '../ui/when.js';
 
 const KINDS: Record<Kind, string> = {

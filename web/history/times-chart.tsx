@@ -1,4 +1,4 @@
-import type { Deployment } from '../../src/client/index.js';
+import type { Deployment } from '../../src/clients/sdk/index.js';
 import { pathTo } from '../shell/route.js';
 import { Card } from '../ui/card.js';
 import { duration } from '../ui/quantities.js';

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Project } from '../../src/client/index.js';
+import type { Project } from '../../src/clients/sdk/index.js';
 import { useSession } from '../session/session.js';
 import { Card } from '../ui/card.js';
 import { Loaded } from '../ui/loaded.js';

@@ -1,6 +1,6 @@
 import page from '../../examples/hello/index.html?raw';
 import style from '../../examples/hello/style.css?raw';
-import { PublishButton } from '../../src/react/index.js';
+import { PublishButton } from '../../src/clients/react/index.js';
 import { useSession } from '../session/session.js';
 import { goTo } from '../shell/route.js';
 import { DialogButton } from '../ui/dialog-button.js';

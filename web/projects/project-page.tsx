@@ -1,6 +1,6 @@
 import { useIsMutating, useQueryClient } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import { type Publishing, usePublish } from '../../src/react/index.js';
+import { type Publishing, usePublish } from '../../src/clients/react/index.js';
 import { DeploymentTab } from '../history/deployment-tab.js';
 import { HistoryTab } from '../history/history-tab.js';
 import { LogsTab } from '../logs/logs-tab.js';

@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Rocket, Search } from 'lucide-react';
 import { useState } from 'react';
-import type { Project } from '../../src/client/index.js';
+import type { Project } from '../../src/clients/sdk/index.js';
 import { LIVE, useSession } from '../session/session.js';
 import { Page } from '../shell/page.js';
 import { pathTo } from '../shell/route.js';

@@ -1,4 +1,4 @@
-import type { Deployment, Project, Status } from '../../src/client/index.js';
+import type { Deployment, Project, Status } from '../../src/clients/sdk/index.js';
 import { Badge, type Tone } from '../ui/notice.js';
 
 const STATUSES: Record<Status, [Tone, string]> = {

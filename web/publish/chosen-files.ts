@@ -1,6 +1,6 @@
-import { isUnwanted } from '../../src/client/upload/left-out.js';
-import { selectFiles } from '../../src/client/upload.js';
-import type { FileSupply } from '../../src/react/index.js';
+import type { FileSupply } from '../../src/clients/react/index.js';
+import { selectFiles } from '../../src/clients/sdk/upload.js';
+import { isUnwanted } from '../../src/files/left-out.js';
 import { count, size } from '../ui/quantities.js';
 
 export interface Choice {

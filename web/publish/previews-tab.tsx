@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Eye } from 'lucide-react';
 import { useState } from 'react';
-import type { Project } from '../../src/client/index.js';
-import { PublishButton, type Publishing } from '../../src/react/index.js';
+import { PublishButton, type Publishing } from '../../src/clients/react/index.js';
+import type { Project } from '../../src/clients/sdk/index.js';
 import { ProjectBadges } from '../projects/status.js';
 import { LIVE, useSession } from '../session/session.js';
 import { mustShip } from '../settings/must-ship.js';

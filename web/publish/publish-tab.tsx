@@ -1,6 +1,6 @@
 import { Radio } from 'lucide-react';
 import { useRef, useState } from 'react';
-import { PublishButton, type Publishing } from '../../src/react/index.js';
+import { PublishButton, type Publishing } from '../../src/clients/react/index.js';
 import { DeploymentCard } from '../history/deployment-card.js';
 import { Card, Empty } from '../ui/card.js';
 import { ErrorNotice, Notice } from '../ui/notice.js';

@@ -1,7 +1,7 @@
 import { QueryCache, QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useMemo, useState } from 'react';
-import { ApiError } from '../../src/client/index.js';
-import { createBrowserClient } from '../../src/react/index.js';
+import { createBrowserClient } from '../../src/clients/react/index.js';
+import { ApiError } from '../../src/clients/sdk/index.js';
 import { connectionFor, SessionContext } from './session.js';
 import { SignIn, SwitchAccount } from './sign-in.js';
 import { useOfferedToken, useToken } from './token.js';

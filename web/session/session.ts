@@ -1,5 +1,5 @@
 import { createContext, useContext } from 'react';
-import type { Client, Whoami } from '../../src/client/index.js';
+import type { Client, Whoami } from '../../src/clients/sdk/index.js';
 
 /** Where the API is, and as whom the workspace speaks to it. */
 export const connectionFor = (token: string) =>

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { createClient } from '../../src/client/index.js';
+import { createClient } from '../../src/clients/sdk/index.js';
 import { Brand } from '../shell/brand.js';
 import { Field } from '../ui/field.js';
 import { Form } from '../ui/form.js';

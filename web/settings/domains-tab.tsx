@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { Domain } from '../../src/client/index.js';
+import type { Domain } from '../../src/clients/sdk/index.js';
 import { LIVE, useSession } from '../session/session.js';
 import { Card } from '../ui/card.js';
 import { Copyable } from '../ui/copyable.js';

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
-import type { EnvAnswer } from '../../src/client/index.js';
-import type { Publishing } from '../../src/react/index.js';
+import type { Publishing } from '../../src/clients/react/index.js';
+import type { EnvAnswer } from '../../src/clients/sdk/index.js';
 import { useSession } from '../session/session.js';
 import { goTo } from '../shell/route.js';
 import { Card } from '../ui/card.js';

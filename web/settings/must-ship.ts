@@ -1,4 +1,4 @@
-import type { Result } from '../../src/client/index.js';
+import type { Result } from '../../src/clients/sdk/index.js';
 
 /** Turns a change that ended without taking effect into an error that a form can show. */
 export async function mustShip(change: Promise<Result>): Promise<void> {

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { Project } from '../../src/client/index.js';
+import type { Project } from '../../src/clients/sdk/index.js';
 import { SlugField } from '../publish/slug-field.js';
 import { useSession } from '../session/session.js';
 import { goTo } from '../shell/route.js';

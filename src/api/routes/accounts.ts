@@ -1,4 +1,3 @@
-import type { Accounts } from '../../accounts/accounts.js';
 import {
   accountAnswer,
   accountBody,
@@ -8,6 +7,7 @@ import {
   whoamiSchema,
 } from '../../contract/accounts.js';
 import { idParams, pageQuery } from '../../contract/names.js';
+import type { Accounts } from '../../identity/accounts.js';
 import type { Sources } from '../../sources/sources.js';
 import type { App } from '../app.js';
 

@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import type { Transport } from '../../client/transport.js';
+import type { Transport } from '../../clients/sdk/transport.js';
 import type { App } from '../app.js';
 import { whileOpen } from '../streaming.js';
 import { INLINE_BODY_LIMIT } from './publishing.js';
@@ -14,8 +14,8 @@ export function mcpRoutes(app: App, { closing }: { closing: AbortSignal }): void
     schema: { hide: true },
     async handler(request, reply) {
       const [{ answerOverHttp }, { createClient }] = await Promise.all([
-        import('../../mcp/http.js'),
-        import('../../client/client.js'),
+        import('../../clients/mcp/http.js'),
+        import('../../clients/sdk/client.js'),
       ]);
       const transport = inProcess(app, { authorization: request.headers.authorization, address: request.ip });
       const client = createClient({ url: 'http://shiponce', token: '', via: 'agent', transport });

@@ -1,4 +1,4 @@
-import type { Metrics, MetricsDeps } from '../../operations/metrics/metrics.js';
+import type { Metrics, MetricsDeps } from '../../metrics/metrics.js';
 import type { App } from '../app.js';
 
 export function metricsRoutes(app: App, deps: MetricsDeps): void {
@@ -6,7 +6,7 @@ export function metricsRoutes(app: App, deps: MetricsDeps): void {
   let loading: Promise<Metrics> | undefined;
 
   app.get('/metrics', { config: { access: 'admin' }, schema: { summary: 'Prometheus metrics' } }, async (_, reply) => {
-    loading ??= import('../../operations/metrics/metrics.js').then(({ createMetrics }) => createMetrics(deps));
+    loading ??= import('../../metrics/metrics.js').then(({ createMetrics }) => createMetrics(deps));
     const metrics = await loading;
     const text = await metrics.scrape();
     return reply.type(metrics.contentType).send(text);

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Caller } from '../../accounts/caller.js';
+import { publish, publishPreview } from '../../claim/publish.js';
+import type { Publishing } from '../../claim/publishing.js';
+import { rerelease, rollback } from '../../claim/rerelease.js';
+import { deleteProject, unpublish } from '../../claim/take-offline.js';
 import { previewBody, publishBody, renameBody, rollbackBody, type Source } from '../../contract/deployments.js';
 import { PREVIEW_MARK } from '../../contract/names.js';
 import { ShiponceError } from '../../errors/error.js';
-import { publish, publishPreview } from '../../publishing/publish.js';
-import type { Publishing } from '../../publishing/publishing.js';
-import { rerelease, rollback } from '../../publishing/rerelease.js';
-import { deleteProject, unpublish } from '../../publishing/take-offline.js';
+import type { Caller } from '../../identity/caller.js';
 import type { Sources } from '../../sources/sources.js';
 import type { App } from '../app.js';
 import { claimingSchema, claimRequestOf, sendOutcome, trustOf } from '../claiming.js';

@@ -1,6 +1,6 @@
-import type { Accounts } from '../../accounts/accounts.js';
 import { newTokenAnswer, tokenBody, tokenList } from '../../contract/accounts.js';
 import { idParams } from '../../contract/names.js';
+import type { Accounts } from '../../identity/accounts.js';
 import type { App } from '../app.js';
 
 export function tokenRoutes(app: App, { accounts }: { accounts: Accounts }): void {

@@ -40,8 +40,12 @@ interface Deployments {
   /** Sealed JSON. */
   env: string | null;
   trust: Trust;
-  /** JSON. Null before the build, for kinds that take the app offline, and after retention. */
-  release: string | null;
+  /** Names what was built: a row of `releases`, or for an embedder its own JSON. Null before the build, for kinds that take the app offline, and after retention. */
+  release_id: string | null;
+  /** JSON: what the request asked for beyond the inputs, such as `force`. */
+  options: Generated<string>;
+  /** JSON array of code and message. */
+  warnings: Generated<string>;
   rollback_of: string | null;
   superseded_by: string | null;
   /** JSON: code, message, stage. */

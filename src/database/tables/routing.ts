@@ -23,6 +23,8 @@ interface Instances {
   ready_at: number | null;
   /** Kept fresh by gateways for projects that may sleep, while requests come or stay open. */
   last_request_at: number | null;
+  /** Set by a gateway whose visits to it fail or hang, until an orchestrator has looked. */
+  suspected_at: number | null;
   /** The masked end of the output of the instance before. */
   last_output: string | null;
 }

@@ -1,4 +1,4 @@
-import type { RouteChange, ServerRoute } from '../../routes/route.js';
+import type { RouteChange, ServerRoute } from '../../routing/route.js';
 import type { MainCalls } from '../protocol.js';
 import { type PageName, sendPage } from '../serving/pages.js';
 import type { Visit } from '../serving/visit.js';

@@ -1,4 +1,4 @@
-import type { ServerRoute } from '../../routes/route.js';
+import type { ServerRoute } from '../../routing/route.js';
 import { Pool } from './pool.js';
 
 const MAX_REPORT_MS = 15_000;

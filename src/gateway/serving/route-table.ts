@@ -1,4 +1,4 @@
-import type { Route, RouteChange } from '../../routes/route.js';
+import type { Route, RouteChange } from '../../routing/route.js';
 
 export class RouteTable {
   readonly #byProject = new Map<string, Route>();

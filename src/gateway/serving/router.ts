@@ -1,7 +1,7 @@
 import { ownAddress } from '../../config/loopback.js';
 import { publicUrl } from '../../config/public-url.js';
 import { messageOf } from '../../errors/error.js';
-import type { Route, RouteChange, ServerRoute } from '../../routes/route.js';
+import type { Route, RouteChange, ServerRoute } from '../../routing/route.js';
 import type { MainCalls, WorkerSettings } from '../protocol.js';
 import { Apps } from '../proxy/apps.js';
 import { Sites } from '../static/sites.js';

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
 import { LRUCache } from 'lru-cache';
 import type { StaticRelease } from '../../contract/release.js';
-import { parseHeaders } from '../../routes/rules/headers.js';
-import { MAX_RULE_FILE_BYTES } from '../../routes/rules/lines.js';
-import { parseRedirects } from '../../routes/rules/redirects.js';
+import { parseHeaders } from '../../sites/rules/headers.js';
+import { MAX_RULE_FILE_BYTES } from '../../sites/rules/lines.js';
+import { parseRedirects } from '../../sites/rules/redirects.js';
 import type { SourceReader } from '../../sources/sources.js';
 import { Files } from './files.js';
 import type { Site } from './site.js';

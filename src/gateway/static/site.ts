@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { lookup } from 'mime-types';
-import type { HeaderRule } from '../../routes/rules/headers.js';
-import { decodePath, encodePath } from '../../routes/rules/pattern.js';
-import { isRedirect, type RedirectRule, targetOf } from '../../routes/rules/redirects.js';
+import type { HeaderRule } from '../../sites/rules/headers.js';
+import { decodePath, encodePath } from '../../sites/rules/pattern.js';
+import { isRedirect, type RedirectRule, targetOf } from '../../sites/rules/redirects.js';
 import { type File, type Files, isPrivate } from './files.js';
 
 export interface Site {

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
-import type { StaticRoute } from '../../routes/route.js';
-import { BASIC_AUTH, headersFor } from '../../routes/rules/headers.js';
-import { decodePath } from '../../routes/rules/pattern.js';
+import type { StaticRoute } from '../../routing/route.js';
+import { BASIC_AUTH, headersFor } from '../../sites/rules/headers.js';
+import { decodePath } from '../../sites/rules/pattern.js';
 import type { SourceReader } from '../../sources/sources.js';
 import type { WorkerSettings } from '../protocol.js';
 import { confineCookie } from '../serving/cookies.js';

@@ -2,8 +2,8 @@ import type { Logger } from 'pino';
 import type { Config } from '../../config/config.js';
 import type { Database } from '../../database/database.js';
 import { messageOf } from '../../errors/error.js';
-import { routeVersion } from '../../routes/changes.js';
-import { loadChanges } from '../../routes/load.js';
+import { routeVersion } from '../../routing/changes.js';
+import { loadChanges } from '../../routing/load.js';
 import type { RunningWorker } from './spawn.js';
 
 export interface FollowerDeps {

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import dockerignoreModule from '@balena/dockerignore';
 import { ShiponceError } from '../../errors/error.js';
-import type { DockerfilePlan } from '../plan.js';
+import type { DockerfilePlan } from '../../plan/recipe.js';
 import type { BuildJob } from '../runtime.js';
 import type { TarEntry } from './source-tar.js';
 

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { ImageBuildOptions } from 'dockerode';
 import { ShiponceError } from '../../errors/error.js';
-import type { DockerfilePlan } from '../plan.js';
+import type { DockerfilePlan } from '../../plan/recipe.js';
 import type { BuildJob, Built } from '../runtime.js';
 import { usingOwnBridge } from './bridges.js';
 import { contextOf, readText, SENT_DOCKERFILE } from './build-context.js';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { Container } from 'dockerode';
 import type { Command } from '../../contract/release.js';
-import { sha256 } from '../../folder/hash-file.js';
+import { sha256 } from '../../files/hash-file.js';
+import type { NodePlan } from '../../plan/recipe.js';
 import { buildFailed, labelOf } from '../commands.js';
-import type { NodePlan } from '../plan.js';
 import type { BuildJob, Built } from '../runtime.js';
 import { confinement, createContainer, envList, execute, jobName, usingContainer } from './containers.js';
 import type { Engine } from './engine.js';

@@ -1,8 +1,8 @@
 import { chmod, copyFile, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Command } from '../../contract/release.js';
+import type { NodePlan } from '../../plan/recipe.js';
 import { buildFailed } from '../commands.js';
-import type { NodePlan } from '../plan.js';
 import { registrySettings } from '../registry-settings.js';
 import type { BuildJob, Built } from '../runtime.js';
 import { findSite } from '../site-output.js';

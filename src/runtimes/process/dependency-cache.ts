@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Logger } from 'pino';
 import { ifAbsent } from '../../errors/if-absent.js';
-import { sha256 } from '../../folder/hash-file.js';
+import { sha256 } from '../../files/hash-file.js';
 import { copyCommand, DAY_MS, discard, type Folders, inBackground, isOlder, namesIn } from './folders.js';
 
 /** Where in a home folder the package managers keep what they have downloaded. None of them ever removes any. */

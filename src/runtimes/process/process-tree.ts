@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { sha256 } from '../../folder/hash-file.js';
+import { sha256 } from '../../files/hash-file.js';
 import { type ProcessEntry, processTable } from './process-table.js';
 
 const MARK = 'PROCESS_TREE_ID';

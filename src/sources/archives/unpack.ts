@@ -1,8 +1,8 @@
 import { pipeline, Readable } from 'node:stream';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
-import { LeftOut } from '../../client/upload/left-out.js';
-import { wrapperOf } from '../../client/upload/wrapper.js';
+import { LeftOut } from '../../files/left-out.js';
+import { wrapperOf } from '../../files/wrapper.js';
 import { ByteReader } from '../byte-reader.js';
 import type { Content } from '../content.js';
 import { checkFileCount, checkSourceSize, type SourceLimits } from '../limits.js';

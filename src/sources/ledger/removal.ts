@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
-import { inParallel } from '../../client/upload/in-parallel.js';
 import type { Database } from '../../database/database.js';
+import { inParallel } from '../../files/in-parallel.js';
 import { FILES_AT_ONCE } from '../stores/local-files.js';
 import { keyOf, REMOVE_MS } from '../stores/store.js';
 import { addBytes, withAccountLocked } from './account.js';

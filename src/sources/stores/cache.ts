@@ -1,7 +1,7 @@
 import { mkdir, readdir, rename, stat, unlink, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { inParallel } from '../../client/upload/in-parallel.js';
 import { ifAbsent } from '../../errors/if-absent.js';
+import { inParallel } from '../../files/in-parallel.js';
 import { FILES_AT_ONCE, sweepTemporaries, withTemporary } from './local-files.js';
 import { type BlobStore, checkedKey } from './store.js';
 

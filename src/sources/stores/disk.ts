@@ -1,7 +1,7 @@
 import { mkdir, open, readdir, rename, stat, unlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { inParallel } from '../../client/upload/in-parallel.js';
 import { ifAbsent } from '../../errors/if-absent.js';
+import { inParallel } from '../../files/in-parallel.js';
 import { flush, flushFileSystem, flushFolder } from './flush.js';
 import { FILES_AT_ONCE, sweepTemporaries, withTemporary } from './local-files.js';
 import { BlobMissing, type BlobStore, checkedKey, isKey } from './store.js';

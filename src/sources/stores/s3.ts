@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { inParallel } from '../../client/upload/in-parallel.js';
 import type { Config } from '../../config/config.js';
 import { MB } from '../../config/storage.js';
 import { messageOf, ShiponceError } from '../../errors/error.js';
+import { inParallel } from '../../files/in-parallel.js';
 import { connectBucket } from './bucket.js';
 import { openCache } from './cache.js';
 import { BlobMissing, type BlobStore, checkedKey, isKey, REMOVE_MS } from './store.js';

@@ -1,0 +1,44 @@
+import { Command } from 'commander';
+import { packageVersion } from '../../config/version.js';
+import { accountCommands } from './commands/accounts.js';
+import { changeCommands } from './commands/changes.js';
+import { domainCommands } from './commands/domains.js';
+import { envCommands } from './commands/env.js';
+import { loginCommands } from './commands/login.js';
+import { logsCommand } from './commands/logs.js';
+import { mcpCommand } from './commands/mcp.js';
+import { operationCommands } from './commands/operations.js';
+import { projectCommands } from './commands/projects.js';
+import { publishCommands } from './commands/publish.js';
+import { serveCommand } from './commands/serve.js';
+import { tokenCommands } from './commands/tokens.js';
+import { webhookCommands } from './commands/webhooks.js';
+
+/** Every command of `shiponce`. Each loads what it needs only when it runs. */
+export function createProgram(): Command {
+  const program = new Command('shiponce')
+    .description('Publish a folder to a live URL, once.')
+    .version(packageVersion(), '-v, --version')
+    .showHelpAfterError('Add --help to see the usage.')
+    .exitOverride();
+
+  program.commandsGroup('Publishing:');
+  publishCommands(program);
+  projectCommands(program);
+  logsCommand(program);
+  changeCommands(program);
+  envCommands(program);
+  domainCommands(program);
+
+  program.commandsGroup('Access:');
+  loginCommands(program);
+  tokenCommands(program);
+  accountCommands(program);
+  webhookCommands(program);
+  mcpCommand(program);
+
+  program.commandsGroup('Server:');
+  serveCommand(program);
+  operationCommands(program);
+  return program;
+}

@@ -1,0 +1,73 @@
+import { realpathSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { hasCode } from '../sdk/api-error.js';
+import type { Client } from '../sdk/client.js';
+import type { Progress, Result } from '../sdk/follow.js';
+import { attend } from './attend.js';
+import { CliError } from './cli-error.js';
+import { canAsk, confirm } from './confirm.js';
+import { nameInUse, projectOf, rememberFolder } from './folder-project.js';
+import { bytes } from './output.js';
+import { uploadApp } from './upload-app.js';
+
+export interface PublishOptions {
+  project?: string;
+  slug?: string;
+  force?: boolean;
+  json?: boolean;
+  /** Set for a preview. */
+  label?: string;
+  expires?: number;
+}
+
+/** Uploads what changed in a folder, publishes it and shows the progress. */
+export async function publishFolder(client: Client, directory: string, options: PublishOptions): Promise<Result> {
+  if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CliError('invalid_usage', `${resolve(directory)} is not a folder. Name the folder that holds your app.`);
+  }
+  const folder = realpathSync(directory);
+  const { project, foreign } = await chooseProject(client, folder, options);
+  const { slug, force, label, expires } = options;
+
+  return attend(async (run, display) => {
+    display.note(`Publishing ${folder} as ${label ? 'a preview of ' : ''}"${project}" on ${client.http.url}`);
+    display.stage('Uploading');
+    const upload = await uploadApp(client.http, folder, {
+      project: label === undefined ? project : `${project}~${label}`,
+      signal: run.signal,
+      onProgress: ({ sentBytes, totalBytes }) => display.detail(`${bytes(sentBytes)} of ${bytes(totalBytes)}`),
+    });
+    display.log(`Sent ${upload.sentFiles} of ${upload.files} files (${bytes(upload.sentBytes)})`);
+    display.endStage();
+    for (const note of upload.notes) display.note(note);
+
+    const isOwn = !foreign || foreign.source === upload.digest;
+    if (!isOwn && label === undefined) throw nameInUse(project, LIVE_ELSEWHERE);
+
+    const source = { digest: upload.digest };
+    const onEvent = (event: Progress) => {
+      if (event.type === 'answer' && isOwn) rememberFolder(client, folder, project.normalize('NFC'));
+      run.onEvent?.(event);
+    };
+    return label === undefined
+      ? client.publish(project, { source, slug, force }, { ...run, onEvent }).catch(nameSlugOption)
+      : client.preview(project, { source, label, expiresInSeconds: expires, force }, { ...run, onEvent });
+  });
+}
+
+const LIVE_ELSEWHERE = 'is live already, and was not published from this folder';
+
+/** `foreign` is a live deployment under the folder's name that nobody has agreed to replace. */
+async function chooseProject(client: Client, folder: string, { project: named, json, label }: PublishOptions) {
+  if (named !== undefined) return { project: named };
+  const { project, unlinked } = await projectOf(client, folder);
+  const foreign = unlinked?.live;
+  if (!foreign || label !== undefined || json || !canAsk()) return { project, foreign };
+  await confirm(`"${project}" ${LIVE_ELSEWHERE}. Replace it? (To keep both, use --project NAME.)`, '--project');
+  return { project };
+}
+
+function nameSlugOption(error: unknown): never {
+  if (hasCode(error, 'slug_taken')) error.message += ' Give it with --slug.';
+  throw error;
+}

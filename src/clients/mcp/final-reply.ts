@@ -1,0 +1,76 @@
+import type { Deployment } from '../../contract/deployments.js';
+import type { Client } from '../sdk/client.js';
+import type { Result } from '../sdk/follow.js';
+import { quoteLog, splitError } from './log-excerpt.js';
+import type { Reply } from './tool.js';
+
+const OPERATOR = 'Your files are not at fault. Tell the user that whoever runs the server must act on the message.';
+const NOT_THE_FILES = 'Your files are not at fault. Publish them again unchanged; if that fails too, tell the user.';
+
+const WHAT_TO_TRY: Record<string, string> = {
+  nothing_to_publish: 'Publish a folder with index.html, package.json or a Dockerfile at its top.',
+  start_failed: 'Fix the crash shown above, check the start script and any variables it needs, then publish again.',
+  health_check_failed: 'Make the app answer HTTP on the PORT and HOST environment variables, then publish again.',
+  docker_required: 'Publish without a Dockerfile, or ask the user to install Docker on the server.',
+  isolation_unavailable: OPERATOR,
+  disk_full: OPERATOR,
+  runtime_unavailable: NOT_THE_FILES,
+  interrupted: NOT_THE_FILES,
+  deploy_failed: NOT_THE_FILES,
+};
+const FIX_IT =
+  'Fix the cause shown above, then publish again. Unless the cause is the network, the same files would fail again.';
+
+/** Words the end of a deployment. `live` is whether visitors get this deployment's files now. */
+export async function finalReply(client: Client, { outcome, deployment, envDiffers }: Result): Promise<Reply> {
+  const { id, url, live } = deployment;
+  const facts = { outcome, live, deploymentId: id, url: live ? url : null, deployment, envDiffers };
+  if (live) {
+    const how = outcome === 'already_live' ? 'These files were already live' : 'Live';
+    const env = envDiffers?.length ? ` It runs with its own env, which differs in: ${envDiffers.join(', ')}.` : '';
+    return { ...facts, message: `${how} at ${url} (deployment ${id}).${env}` };
+  }
+
+  const signal = AbortSignal.timeout(3000);
+  const [project, log] = await Promise.all([
+    client.projects.get(deployment.project, { signal }).catch(() => undefined),
+    outcome === 'failed' ? client.deployments.logs(id, { lines: 40, signal }).catch(() => '') : '',
+  ]);
+  const visitors = project?.live
+    ? `Deployment ${project.live.id} is live at ${project.url}.`
+    : project
+      ? 'Nothing is live for this project.'
+      : 'Call get_status to see what is live.';
+
+  if (outcome === 'failed') return { ...facts, isError: true, message: failure(deployment, log, visitors) };
+  // A rollback or a forced publish puts the same files live under another id.
+  if (project?.live?.source && project.live.inputs === deployment.inputs) {
+    const message = `Deployment ${id} ended (${outcome}), and the same files are live. ${visitors}`;
+    return { ...facts, live: true, url: project.url, message };
+  }
+  return { ...facts, message: `${notLive(deployment)} ${visitors}` };
+}
+
+function notLive({ id, status, kind, supersededBy }: Deployment): string {
+  if (status === 'cancelled')
+    return `Deployment ${id} was cancelled. Its files are not live. Ask the user before publishing again.`;
+  if (status === 'superseded') {
+    return `Deployment ${id} was superseded by a later change (${supersededBy}), so its files are not live. Nothing failed. Publish again only if the user wants these files in place of the later ones.`;
+  }
+  return kind === 'delete' || kind === 'unpublish'
+    ? `Deployment ${id} (${kind}) succeeded. It published no files.`
+    : `Deployment ${id} went live, but a later change has replaced it, so its files are not live now.`;
+}
+
+function failure({ id, error }: Deployment, log: string, visitors: string): string {
+  const { cause, output } = splitError(error?.message ?? '');
+  const end = log.trim() || output;
+  return [
+    `Deployment ${id} failed at the ${error?.stage} stage (${error?.code}). Its files are not live. ${visitors}`,
+    cause,
+    end && quoteLog(end, 6000),
+    `What to try: ${WHAT_TO_TRY[error?.code ?? ''] ?? FIX_IT} get_logs has more of the log.`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}

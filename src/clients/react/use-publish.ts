@@ -1,0 +1,66 @@
+import { useMemo, useSyncExternalStore } from 'react';
+import type { HttpOptions, Result } from '../sdk/index.js';
+import { createBrowserClient } from './browser-client.js';
+import { type FileSupply, sourceOf } from './files.js';
+import { Session } from './session.js';
+import type { PublishState } from './state.js';
+
+export interface PublishTarget extends Pick<HttpOptions, 'url' | 'token' | 'via'> {
+  project: string;
+  /** Publish to the project's preview with this label, and leave the live app alone. */
+  preview?: string;
+}
+
+export interface PublishOptions {
+  slug?: string;
+  /** Deploy even if these files are live. */
+  force?: boolean;
+  /** How long a preview lasts. */
+  expiresInSeconds?: number;
+  /** Called once the server has the request. From then on the page may close. */
+  onAccepted?(): void;
+}
+
+export interface Publishing extends PublishState {
+  /** Gives the end of these files, whoever wins the claim, or undefined after a `refusal`. It never rejects. */
+  publish(files: FileSupply, options?: PublishOptions): Promise<Result | undefined>;
+  rollback(deploymentId: string): Promise<Result | undefined>;
+  /** Cancels `deployment`. Rejects if it has already gone live. */
+  cancel(): Promise<void>;
+  /** Reads the project now, rather than at the next poll. */
+  refresh(): Promise<void>;
+}
+
+/** Publishes a project, and follows any publish of it, whether begun here, in another tab, by the CLI or by an agent. */
+export function usePublish({ url, token, via, project, preview }: PublishTarget): Publishing {
+  const { session, actions } = useMemo(
+    () => connect({ url, token, via, project, preview }),
+    [url, token, via, project, preview],
+  );
+  const state = useSyncExternalStore(session.subscribe, session.state, session.state);
+  return useMemo(() => ({ ...state, ...actions }), [state, actions]);
+}
+
+function connect({ project, preview: label, ...server }: PublishTarget) {
+  const client = createBrowserClient(server);
+  const watched = label ? `${project}~${label}` : project;
+  const session = new Session(client, watched);
+  const actions: Omit<Publishing, keyof PublishState> = {
+    publish: (files, { slug, force, expiresInSeconds, onAccepted } = {}) =>
+      session.attempt(async (run, report) => {
+        report({ upload: { sentBytes: 0, totalBytes: 0 } });
+        const { source, notes } = await sourceOf(client.http, files, { onProgress: (upload) => report({ upload }) });
+        report({ notes });
+        return label
+          ? client.preview(project, { source, label, expiresInSeconds, force }, run)
+          : client.publish(project, { source, slug, force }, run);
+      }, onAccepted),
+    rollback: (deploymentId) => session.attempt((run) => client.rollback(watched, { deploymentId }, run)),
+    async cancel() {
+      const { deployment } = session.state();
+      if (deployment && !deployment.finishedAt) await client.deployments.cancel(deployment.id);
+    },
+    refresh: session.refresh,
+  };
+  return { session, actions };
+}

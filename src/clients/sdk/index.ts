@@ -1,0 +1,23 @@
+export type { Account, AccountBody, AccountPatch, Limits, Token, TokenBody, Whoami } from '../../contract/accounts.js';
+export type { Deployment, DeploymentPage, InlineFiles, Source } from '../../contract/deployments.js';
+export type { Domain } from '../../contract/domains.js';
+export type { Problem } from '../../contract/problem.js';
+export type { EnvAnswer, EnvPatch, Project, ProjectPage, SlugAnswer } from '../../contract/projects.js';
+export { isFinal, type Kind, type Status } from '../../contract/statuses.js';
+export type { Webhook, WebhookEvent } from '../../contract/webhooks.js';
+export type { ActionOptions, Answer } from './actions.js';
+export { ApiError, hasCode } from './api-error.js';
+export { type Client, createClient, type RunOptions } from './client.js';
+export type { FollowOptions, Progress, Result } from './follow.js';
+export type { Http, HttpOptions } from './http.js';
+export type { Transport } from './transport.js';
+export {
+  type Selection,
+  selectFiles,
+  type Uploaded,
+  type UploadFile,
+  type UploadOptions,
+  type UploadProgress,
+  uploadArchive,
+  uploadFiles,
+} from './upload.js';

@@ -1,0 +1,48 @@
+import { isoTime } from '../claim/views.js';
+import type { Config } from '../config/config.js';
+import type { Account, Limits, Token } from '../contract/accounts.js';
+import { type AccountRow, ADMIN_ACCOUNT, type TokenRow } from '../database/tables/accounts.js';
+
+const NO_LIMITS: Limits = {
+  projects: null,
+  storageBytes: null,
+  requestsPerMinute: null,
+  buildSeconds: null,
+  parallelBuilds: null,
+};
+
+/** The limits in force: the account's own, over the server's defaults. */
+export function limitsIn(config: Config, row: Pick<AccountRow, 'id' | 'limits'>): Limits {
+  if (row.id === ADMIN_ACCOUNT) return NO_LIMITS;
+  return {
+    projects: config.accountProjects,
+    storageBytes: config.accountStorageBytes,
+    requestsPerMinute: config.accountRequestsPerMinute,
+    buildSeconds: config.accountBuildSeconds,
+    parallelBuilds: config.accountParallelBuilds,
+    ...(JSON.parse(row.limits) as Partial<Limits>),
+  };
+}
+
+export function accountView(config: Config, row: AccountRow): Account {
+  const admin = row.id === ADMIN_ACCOUNT;
+  return {
+    id: row.id,
+    name: row.name,
+    email: admin ? (config.adminEmail ?? null) : row.email,
+    admin,
+    suspended: row.suspended_at !== null,
+    limits: limitsIn(config, row),
+    createdAt: new Date(row.created_at).toISOString(),
+  };
+}
+
+export function tokenView(row: Omit<TokenRow, 'account_id' | 'hash'>): Token {
+  return {
+    id: row.id,
+    name: row.name,
+    project: row.project,
+    expiresAt: isoTime(row.expires_at),
+    createdAt: new Date(row.created_at).toISOString(),
+  };
+}

@@ -1,0 +1,138 @@
+import { posix } from 'node:path';
+import type { Command } from '../contract/release.js';
+import { sha256 } from '../files/hash-file.js';
+import type { Package } from './package-json.js';
+import { LOCKFILES, type PackageManager } from './package-manager.js';
+import type { NodePlan } from './recipe.js';
+import { type Scripts, TOOLS } from './scripts.js';
+import { quote } from './shell.js';
+import { folderOf, invalid, relativeTo, type SourceFiles, within } from './source-files.js';
+import type { Workspace } from './workspace.js';
+
+const SETTINGS = ['package.json', '.npmrc', '.yarnrc', '.pnpmfile.cjs', 'bunfig.toml', ...LOCKFILES.keys()];
+/** What package managers, and the install scripts of common packages, read. */
+const READ_BY_INSTALLS = /^(patches|\.yarn\/(patches|plugins|cache))\/|^(prisma\/.*|schema)\.prisma$/;
+/** Left out of package.json while installing: they would run too early, or refuse this Node or package manager. */
+const SET_ASIDE = ['scripts', 'engines', 'devEngines', 'packageManager'];
+
+const EDIT_PACKAGES = `
+const fs = require('fs');
+for (const [path, added] of JSON.parse(process.argv[1])) {
+  const json = JSON.parse(new TextDecoder().decode(fs.readFileSync(path)));
+  for (const field of ${JSON.stringify(SET_ASIDE)}) delete json[field];
+  if (added) json.devDependencies = { ...json.devDependencies, ...added };
+  fs.writeFileSync(path, JSON.stringify(json, null, 2));
+}`;
+
+export interface Install {
+  files: SourceFiles;
+  workspace: Workspace;
+  manager: PackageManager;
+  scripts: Scripts;
+  app: Package;
+  /** Packages that the build needs beyond the app's own. */
+  added?: Record<string, string>;
+}
+
+/** The package manager's own install, on just the files that it depends on. */
+export function cachedInstall(install: Install): NonNullable<NodePlan['dependencies']> {
+  const { files, workspace, manager, scripts, app, added } = install;
+  const packages = [workspace.root, ...workspace.members];
+  const edits = packages.map(({ folder }) => [
+    within(folder, 'package.json'),
+    folder === app.folder ? added : undefined,
+  ]);
+  const steps: Command[] = [
+    { argv: ['node', '-e', EDIT_PACKAGES, JSON.stringify(edits)], label: 'prepare the install', cwd: '' },
+    ...fetchManager(install),
+    // pnpm leaves build tools out under NODE_ENV=production, and its flag against that differs between versions.
+    scripts.command(
+      { ...workspace.root, json: { scripts: {} } },
+      `unset NODE_ENV\n${manager.install}`,
+      manager.install,
+    ),
+  ];
+  const needed = filesNeeded(files, workspace);
+  if (needed.some((path) => files.real(path) !== path) || packages.some(({ folder }) => hasModules(files, folder))) {
+    // The whole source is there, so package.json is not edited: nothing would put it back.
+    return customInstall(install, manager.install);
+  }
+
+  const byPath = new Map(packages.map((pkg) => [within(pkg.folder, 'package.json'), pkg.json]));
+  const contents = needed.map((path) => {
+    const json = byPath.get(path);
+    if (!json) return [path, files.manifest.get(path)];
+    const ignored = [...SET_ASIDE, ...(packages.length === 1 ? ['version'] : [])];
+    return [path, Object.entries(json).filter(([field]) => !ignored.includes(field))];
+  });
+  return { key: keyOf([steps, contents]), files: needed, steps };
+}
+
+/** An install that may read any of the source, and so is good for this source alone. */
+export function customInstall(install: Install, command: string): NonNullable<NodePlan['dependencies']> {
+  const steps = [
+    ...fetchManager(install),
+    install.scripts.command(install.workspace.root, `unset NODE_ENV\n${command}`, command),
+  ];
+  return { key: keyOf([steps, install.files.digest]), files: null, steps };
+}
+
+/**
+ * An install gives the programs of the source's own packages their run bit, and laying the source over the install
+ * takes it away again.
+ */
+export function restoreRunBits({ files, workspace: { root, members }, app }: Install): Command[] {
+  const hasOwnPrograms =
+    members.some(({ json }) => json.bin) ||
+    [root, ...members].some((pkg) => localDependencies(files, pkg).some((path) => files.hasFolder(path)));
+  if (!hasOwnPrograms) return [];
+  const script =
+    'for bin in node_modules/.bin/* "$1"/node_modules/.bin/*; do [ ! -f "$bin" ] || [ -x "$bin" ] || chmod +x "$bin"; done';
+  const appFolder = `./${relativeTo(root.folder, app.folder)}`;
+  return [{ argv: ['sh', '-c', script, 'sh', appFolder], label: 'make local programs runnable', cwd: root.folder }];
+}
+
+function fetchManager({ manager, workspace }: Install): Command[] {
+  if (manager.packages.length === 0) return [];
+  const flags = `--prefix ${TOOLS} --engine-strict --no-save --no-audit --no-fund --loglevel=error`;
+  const tries = manager.packages.map((name) => `npm install ${flags} ${quote(name)}`);
+  const script = `mkdir -p ${TOOLS} && echo {} >${TOOLS}/package.json && { ${tries.join(' || ')}; }`;
+  return [{ argv: ['sh', '-c', script], label: `fetch ${manager.packages.join(' or ')}`, cwd: workspace.root.folder }];
+}
+
+/** Manifests, lockfiles and settings, the programs that get linked, and the folders and tarballs that are depended on. */
+function filesNeeded(files: SourceFiles, { root, members }: Workspace): string[] {
+  const named = SETTINGS.map((name) => within(root.folder, name));
+  const localFolders = new Set<string>();
+  for (const pkg of [root, ...members]) {
+    const { bin = {} } = pkg.json;
+    for (const name of ['package.json', ...(typeof bin === 'string' ? [bin] : Object.values(bin))]) {
+      named.push(within(pkg.folder, name));
+    }
+    for (const path of localDependencies(files, pkg))
+      files.has(path) ? named.push(path) : localFolders.add(files.real(path));
+  }
+  const isLocal = (path: string): boolean =>
+    path !== '' && (localFolders.has(folderOf(path)) || isLocal(folderOf(path)));
+  const isRead = (path: string) => READ_BY_INSTALLS.test(relativeTo(root.folder, path));
+  const paths = [
+    ...named.filter((path) => files.has(path)),
+    ...files.below(root.folder).filter(isRead),
+    ...(localFolders.size > 0 ? files.below('').filter(isLocal) : []),
+  ];
+  return [...new Set(paths)].sort();
+}
+
+function localDependencies(files: SourceFiles, pkg: Package): string[] {
+  return [...pkg.needs].flatMap(([name, range]) => {
+    const target = /^(?:file:|link:|portal:|(?=\.\.?\/))(.+)/.exec(range)?.[1];
+    if (!target) return [];
+    const path = within(pkg.folder, target);
+    if (!posix.isAbsolute(target) && (files.has(path) || files.hasFolder(path))) return [path];
+    const reason = `${name} is at ${target}, which was not uploaded. Publish a folder that holds both, and set "root" in shiponce.json`;
+    throw invalid(within(pkg.folder, 'package.json'), reason);
+  });
+}
+
+const hasModules = (files: SourceFiles, folder: string) => files.hasFolder(within(folder, 'node_modules'));
+const keyOf = (inputs: unknown) => sha256(JSON.stringify(inputs));

@@ -1,0 +1,74 @@
+import type { Command } from '../contract/release.js';
+import type { AppKind } from './app-kind.js';
+import { cachedInstall, customInstall, type Install, restoreRunBits } from './dependencies.js';
+import { type Package, scriptOf } from './package-json.js';
+import { choosePackageManager } from './package-manager.js';
+import type { NodePlan } from './recipe.js';
+import { Scripts, TOOLS } from './scripts.js';
+import type { Settings } from './settings.js';
+import { type SourceFiles, within } from './source-files.js';
+import { membersNeededBy, workspaceOf } from './workspace.js';
+
+const BUILD_SCRIPTS = ['prebuild', 'build', 'postbuild'];
+const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
+/** These only set up git hooks or insist on a package manager, and fail outside a developer's checkout. */
+const FOR_CHECKOUTS = /^(npx )?(-y )?(husky|lefthook|simple-git-hooks|only-allow|git config)\b[^&;|]*$/;
+
+/** The steps that install and build a package, and the means to make more commands that run in it. */
+export async function planNode(files: SourceFiles, app: Package, kind: AppKind, settings: Settings, notes: string[]) {
+  const workspace = await workspaceOf(files, app);
+  const manager = await choosePackageManager(files, workspace.root);
+  const scripts = new Scripts(workspace.root.folder, manager.env);
+  const install = { files, workspace, manager, scripts, app, added: kind.framework?.added };
+  const site = 'outputs' in kind ? kind : undefined;
+
+  const build = buildSteps(install, kind, settings);
+  let dependencies: NodePlan['dependencies'] = null;
+  if (settings.install) dependencies = customInstall(install, settings.install);
+  else if (settings.install !== false && (!site || site.usesModules || build.length > 0)) {
+    if (needsInstall(install, settings)) {
+      dependencies = cachedInstall(install);
+      notes.push(`Installing with ${manager.name}, since ${manager.reason}.`);
+    }
+    if (dependencies?.files !== null) build.unshift(...restoreRunBits(install), ...installScripts(install));
+  }
+
+  const plan: NodePlan = { type: 'node', dependencies, build };
+  if (site) {
+    const outputs = new Set(site.outputs.map((output) => within(app.folder, output)));
+    plan.outputs = [...outputs].filter((output) => !output.startsWith('..'));
+    if (dependencies && outputs.has(app.folder) && !site.usesModules) {
+      build.push({ argv: ['rm', '-rf', 'node_modules', TOOLS], label: 'leave out node_modules', cwd: app.folder });
+    }
+  }
+  return { plan, scripts };
+}
+
+function buildSteps({ workspace, scripts, app }: Install, kind: AppKind, settings: Settings): Command[] {
+  const { framework } = kind;
+  const env = framework?.buildEnv;
+  if (settings.build !== undefined) return settings.build ? [scripts.command(app, settings.build, undefined, env)] : [];
+  const steps = [...membersNeededBy(app, workspace), app]
+    .filter((pkg) => scriptOf(pkg, 'build'))
+    .flatMap((pkg) => scripts.named(pkg, BUILD_SCRIPTS, env));
+  const builds = framework && (!framework.isTool || ('outputs' in kind && settings.output === undefined));
+  return builds && !scriptOf(app, 'build') ? [...steps, scripts.command(app, framework.build, undefined, env)] : steps;
+}
+
+/** An app with no dependencies needs no install and no network, unless its commands call pnpm or yarn. */
+function needsInstall({ workspace: { root, members }, manager, app }: Install, settings: Settings): boolean {
+  if (root.needs.size > 0 || members.length > 0) return true;
+  return manager.name !== 'npm' && JSON.stringify([app.json.scripts, settings]).includes(`${manager.name} `);
+}
+
+/** The source's own install scripts need the source. So they run with the build, and the install can be cached. */
+function installScripts({ workspace, scripts, app }: Install): Command[] {
+  const { root, members } = workspace;
+  const packages = app.folder === root.folder ? [...members, root] : [...membersNeededBy(app, workspace), app, root];
+  return packages.flatMap((pkg) =>
+    scripts.named(
+      pkg,
+      INSTALL_SCRIPTS.filter((name) => !FOR_CHECKOUTS.test(scriptOf(pkg, name) ?? '')),
+    ),
+  );
+}

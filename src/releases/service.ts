@@ -1,0 +1,31 @@
+import type { Command } from '../contract/release.js';
+
+/** The name of a project's service when it has only one. */
+export const ONLY_SERVICE = 'web';
+
+/** One part of an app: all that is needed to route to it and run it, given its artifact. */
+export interface Service {
+  /** Lowercase letters, digits and dashes, at most 30. Others reach a private service at this host name. */
+  name: string;
+  type: 'web' | 'worker' | 'private' | 'schedule';
+  /** Its folder in the source; '' for the top. */
+  root: string;
+  /** Of a web service: a prefix of whole segments, with no trailing slash. `/` takes all that no other does. */
+  path?: string;
+  stripPath?: boolean;
+  schedule?: { cron: string; timeZone: string; timeoutSeconds: number };
+  /** Unset for a site, and for an image that has its own command. */
+  start?: Command;
+  releaseCommand?: Command;
+  /** Put before a one-off command's words, to run it in the folder and with the `PATH` that `start` has. */
+  launcher?: Command;
+  /** The port that it listens on inside a container, where settings or `EXPOSE` name one. */
+  port?: number;
+  /** Whether its source reads `PORT`. If so, another port that it opens first is not soon taken for the app's. */
+  readsPort?: boolean;
+  /** Set: this path must answer 2xx or 3xx. Unset: its `path` must answer below 500. */
+  healthPath?: string;
+  /** Where it finds its volume: absolute, or relative to its folder. */
+  volume?: string;
+  replicas?: number;
+}

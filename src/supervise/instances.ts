@@ -1,0 +1,104 @@
+import type { UpdateObject } from 'kysely';
+import type { Env } from '../claim/env.js';
+import { lockProject } from '../claim/projects.js';
+import type { Database, Queries } from '../database/database.js';
+import type { InstanceRow } from '../database/tables/routing.js';
+import type { Tables } from '../database/tables.js';
+import { LogFilter } from '../logs/filter.js';
+import { markRouteChanged } from '../routing/changes.js';
+import type { Runtime } from '../runtimes/runtime.js';
+
+const OUTPUT_LINES = 200;
+const OUTPUT_CHARACTERS = 32 * 1024;
+const LONGEST_BACK_OFF_MS = 60_000;
+
+type Change = UpdateObject<Tables, 'instances'>;
+export type Seen = Pick<InstanceRow, 'deployment_id' | 'project_id' | 'name' | 'state'>;
+
+export const ready = ({ now }: Queries, addresses: string[]): Change => ({
+  state: 'ready',
+  addresses: JSON.stringify(addresses),
+  ready_at: now,
+  keeper: null,
+  due_at: null,
+});
+
+export const stopped = (state: 'down' | 'asleep' | 'paused'): Change => ({
+  state,
+  name: null,
+  addresses: '[]',
+  keeper: null,
+});
+
+/** The first restart is at once. Each further failure doubles the wait. */
+export function crashed({ fromNow }: Queries, failures: number, lastOutput: string): Change {
+  const waitMs = failures <= 1 ? 0 : Math.min(250 * 2 ** failures, LONGEST_BACK_OFF_MS);
+  return { ...stopped('down'), failures, due_at: fromNow(waitMs), last_output: lastOutput };
+}
+
+/**
+ * Changes the live instance of a project if it is still as the caller saw it, and tells the gateways. Of several
+ * orchestrators that saw the same thing, one succeeds.
+ */
+export function transition(
+  database: Database,
+  seen: Seen,
+  change: Change,
+  onlyIf?: (tx: Queries) => Promise<boolean>,
+): Promise<boolean> {
+  return database.transaction(async (tx) => {
+    const project = await lockProject(tx, seen.project_id);
+    if (project?.live_id !== seen.deployment_id || (onlyIf && !(await onlyIf(tx)))) return false;
+    const { numUpdatedRows } = await tx.db
+      .updateTable('instances')
+      .set(change)
+      .where('deployment_id', '=', seen.deployment_id)
+      .where('state', '=', seen.state)
+      .where('name', seen.name === null ? 'is' : '=', seen.name)
+      .executeTakeFirstOrThrow();
+    if (!numUpdatedRows) return false;
+    await markRouteChanged(tx, seen.project_id);
+    tx.announce('instances');
+    return true;
+  });
+}
+
+/** With no row to name it, the instance that a promotion replaces is drained and stopped. */
+export async function forgetReplaced(
+  { db }: Queries,
+  { projectId, deploymentId }: { projectId: string; deploymentId: string },
+) {
+  await db
+    .deleteFrom('instances')
+    .where('project_id', '=', projectId)
+    .where('deployment_id', '<>', deploymentId)
+    .execute();
+}
+
+/** The masked end of an instance's output. */
+export async function readOutput(runtime: Runtime, name: string, env: Env): Promise<string> {
+  const filter = new LogFilter(env);
+  let output = '';
+  for await (const piece of runtime.output(name, { lines: OUTPUT_LINES }))
+    output = (output + filter.write(piece)).slice(-OUTPUT_CHARACTERS);
+  return (output + filter.end()).toWellFormed();
+}
+
+/** What visitors get from a live deployment, given its instance's row. A static release has none. */
+export function stateOf(instance: Pick<InstanceRow, 'state' | 'failures'> | undefined) {
+  if (!instance || instance.state === 'ready') return 'online';
+  if (instance.state === 'asleep') return 'asleep';
+  return instance.failures > 0 ? 'crashed' : 'starting';
+}
+
+export async function isHealthy({ db }: Queries, deploymentId: string): Promise<boolean> {
+  return (
+    stateOf(
+      await db
+        .selectFrom('instances')
+        .select(['state', 'failures'])
+        .where('deployment_id', '=', deploymentId)
+        .executeTakeFirst(),
+    ) !== 'crashed'
+  );
+}

@@ -1,0 +1,100 @@
+import { sql } from 'kysely';
+import type { Publishing } from '../claim/publishing.js';
+import { isPreviewOf } from '../claim/tombstone.js';
+import { isoTime, servesApp, toDeployment } from '../claim/views.js';
+import type { Project, ProjectPage } from '../contract/projects.js';
+import type { ProjectRow } from '../database/tables/publishing.js';
+import { stateOf } from './instances.js';
+
+/** Projects with their deployments and the state of their apps, in two queries however many they are. */
+export async function describeProjects(
+  { database: { db }, urlOf }: Publishing,
+  projects: ProjectRow[],
+): Promise<Project[]> {
+  if (projects.length === 0) return [];
+  const ids = projects.map((project) => project.id);
+  const held = projects
+    .flatMap((project) => [project.live_id, project.claim_id, project.next_id])
+    .filter((id) => id !== null);
+  const latest = db
+    .selectFrom('projects as p')
+    .innerJoin('deployments as d', (join) =>
+      join.onRef('d.project_id', '=', 'p.id').onRef('d.number', '=', 'p.last_number'),
+    )
+    .selectAll('d')
+    .where('p.id', 'in', ids);
+  const deployments = await latest
+    .unionAll(
+      db
+        .selectFrom('deployments')
+        .selectAll()
+        .where('id', 'in', ['', ...held]),
+    )
+    .execute();
+  const instances = await db
+    .selectFrom('instances')
+    .select(['deployment_id', 'state', 'failures'])
+    .where('project_id', 'in', ids)
+    .execute();
+
+  return projects.map((project) => {
+    const own = deployments
+      .filter((row) => row.project_id === project.id)
+      .map((row) => toDeployment(row, project, urlOf));
+    const byId = (id: string | null) => own.find((deployment) => deployment.id === id) ?? null;
+    const promoted = byId(project.live_id);
+    const live = promoted && servesApp(promoted) ? promoted : null;
+    return {
+      name: project.name,
+      slug: project.slug,
+      url: project.slug && urlOf(project.slug),
+      state: live ? stateOf(instances.find((instance) => instance.deployment_id === live.id)) : 'offline',
+      live,
+      running: byId(project.claim_id),
+      next: byId(project.next_id),
+      latest: own.toSorted((a, b) => b.number - a.number)[0] ?? null,
+      hasVolume: project.has_volume === 1,
+      sleepAfterSeconds: project.sleep_after_seconds,
+      expiresAt: isoTime(project.expires_at),
+      createdAt: new Date(project.created_at).toISOString(),
+    };
+  });
+}
+
+export interface ProjectFilter {
+  accountId: string;
+  only?: string | null;
+  /** Lists this project's previews instead of projects. */
+  previewsOf?: string;
+  search?: string;
+  limit: number;
+  cursor?: string;
+}
+
+/** A page of an account's projects, by name. */
+export async function listProjects(
+  publishing: Publishing,
+  { accountId, only, previewsOf, search, limit, cursor }: ProjectFilter,
+): Promise<ProjectPage> {
+  let query = publishing.database.db
+    .selectFrom('projects')
+    .selectAll()
+    .where('account_id', '=', accountId)
+    .where('deleted_at', 'is', null)
+    .where('expires_at', previewsOf ? 'is not' : 'is', null);
+  if (only) query = query.where('name', '=', only);
+  if (previewsOf) query = query.where(isPreviewOf(previewsOf));
+  if (cursor) query = query.where('name', '>', cursor);
+  if (search) {
+    const pattern = `%${search.replace(/[!%_]/g, '!$&')}%`;
+    query = query.where(
+      sql<boolean>`(lower(name) like lower(${pattern}) escape '!' or slug like lower(${pattern}) escape '!')`,
+    );
+  }
+  const rows = await query
+    .orderBy('name')
+    .limit(limit + 1)
+    .execute();
+  const projects = await describeProjects(publishing, rows.slice(0, limit));
+  return { projects, nextCursor: rows.length > limit ? (projects.at(-1)?.name ?? null) : null };
+}

@@ -1,0 +1,33 @@
+import { createHash } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { detect } from '../../src/plan/detect.js';
+import { SourceFiles } from '../../src/plan/source-files.js';
+import { folder } from '../support/folders.js';
+
+/** Inline files, with objects written as JSON. */
+export const asText = (files) =>
+  Object.fromEntries(
+    Object.entries(files).map(([path, content]) => [
+      path,
+      typeof content === 'string' ? content : JSON.stringify(content),
+    ]),
+  );
+
+/** What detection makes of these files. A content of `-> target` is a link. */
+export function detected(files, blobs = folder()) {
+  const manifest = new Map();
+  for (const [path, content] of Object.entries(asText(files))) {
+    const hash = createHash('sha256').update(content).digest('hex');
+    writeFileSync(join(blobs, hash), content);
+    manifest.set(
+      path,
+      content.startsWith('-> ') ? { link: content.slice(3) } : { hash, size: Buffer.byteLength(content) },
+    );
+  }
+  return detect(new SourceFiles(JSON.stringify([...manifest]), manifest, async (hash) => join(blobs, hash)));
+}
+
+/** A server that answers with the value of an expression. */
+export const serverSaying = (expression) =>
+  `require('http').createServer((request, response) => response.end(String(${expression}))).listen(process.env.PORT, process.env.HOST);`;
