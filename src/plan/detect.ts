@@ -18,6 +18,7 @@ export type Detected = {
   notes: string[];
   /** `engines.node` in package.json. */
   wantedNode?: string;
+  launcher?: Command;
 } & ({ site: string } | ({ plan: BuildPlan } & Pick<ServerRelease, 'start' | 'releaseCommand' | 'readsPort'>));
 
 /** Decides what a source is, from its manifest and a few of its files. It runs none of the source's code. */
@@ -66,6 +67,7 @@ export async function detect(files: SourceFiles): Promise<Detected> {
       ...common,
       plan,
       start: scripts.start(pkg, kind.start, kind.framework?.startEnv),
+      launcher: scripts.launcher(pkg, kind.framework?.startEnv),
       releaseCommand: settings.release
         ? scripts.command(pkg, settings.release, undefined, { NODE_ENV: 'production' })
         : undefined,

@@ -42,6 +42,12 @@ export class Scripts {
     });
   }
 
+  /** Runs the words that are put after it. */
+  launcher(pkg: Package, env: Record<string, string> = {}): Command {
+    const { argv, cwd, env: variables } = this.command(pkg, 'exec "$@"', '', { NODE_ENV: 'production', ...env });
+    return { argv: [...argv, 'sh'], cwd, env: variables };
+  }
+
   start(pkg: Package, script: string, env: Record<string, string> = {}): Command {
     const defaults = { NODE_ENV: 'production', npm_lifecycle_event: 'start', ...env };
     return this.command(pkg, inForeground(script, pkg), script, defaults);

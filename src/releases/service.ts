@@ -12,6 +12,9 @@ export interface Service {
   root: string;
   /** Of a web service: a prefix of whole segments, with no trailing slash. `/` takes all that no other does. */
   path?: string;
+  /** Further prefixes that it answers, such as `/socket.io`. These are never stripped. */
+  morePaths?: string[];
+  /** Whether `path` is taken off the front of a request's path before the service sees it. */
   stripPath?: boolean;
   schedule?: { cron: string; timeZone: string; timeoutSeconds: number };
   /** Unset for a site, and for an image that has its own command. */
