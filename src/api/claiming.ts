@@ -2,13 +2,13 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { ClaimRequest } from '../claim/admit.js';
 import type { Outcome } from '../claim/outcome.js';
-import type { ProjectRef } from '../claim/projects.js';
 import { acceptedSchema } from '../contract/deployments.js';
 import { projectParams } from '../contract/names.js';
 import { problemSchema } from '../contract/problem.js';
 import type { Trust } from '../contract/release.js';
 import { ShiponceError } from '../errors/error.js';
 import { type Caller, isAdmin } from '../identity/caller.js';
+import type { ProjectRef } from '../projects/rows.js';
 
 type ProjectRequest = FastifyRequest<{ Params: { project: string } }>;
 

@@ -2,16 +2,16 @@ import type { Deployment } from '../contract/deployments.js';
 import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
+import { toDeployment } from '../projects/deployment-views.js';
+import { openEnv } from '../projects/env.js';
+import { type Held, lockExisting, lockOrCreate, type ProjectRef, readHeld } from '../projects/rows.js';
+import { reserveSlug } from '../projects/slugs.js';
 import type { DeploymentOptions } from './claim.js';
 import { conclude } from './conclude.js';
-import { openEnv } from './env.js';
 import { grantClaim, type Intent, insertDeployment } from './grant.js';
 import { recall, remember } from './idempotency.js';
 import type { Outcome } from './outcome.js';
-import { type Held, lockExisting, lockOrCreate, type ProjectRef, readHeld } from './projects.js';
 import type { Publishing } from './publishing.js';
-import { reserveSlug } from './slugs.js';
-import { toDeployment } from './views.js';
 
 /** What every request for the claim may say. */
 export interface ClaimRequest extends ProjectRef {

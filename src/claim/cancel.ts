@@ -1,8 +1,8 @@
 import type { Deployment } from '../contract/deployments.js';
+import { locateDeployment, readDeployment } from '../projects/deployment-views.js';
+import { lockProject } from '../projects/rows.js';
 import { conclude, finish } from './conclude.js';
-import { lockProject } from './projects.js';
 import type { Publishing } from './publishing.js';
-import { locateDeployment, readDeployment } from './views.js';
 
 /** Cancels a deployment unless it is promoted or has ended, and returns it as it then is. */
 export async function cancel(publishing: Publishing, id: string): Promise<Deployment> {

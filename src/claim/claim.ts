@@ -6,15 +6,15 @@ import { DatabaseAway, type Queries } from '../database/database.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { LogBuffer } from '../logs/buffer.js';
 import { LogFilter } from '../logs/filter.js';
+import { servesApp } from '../projects/deployment-views.js';
+import { type Env, openEnv } from '../projects/env.js';
+import { markSlugUnserved } from '../projects/slugs.js';
 import { markRouteChanged } from '../routing/changes.js';
 import { finish } from './conclude.js';
-import { type Env, openEnv } from './env.js';
 import { Lease } from './lease.js';
 import { appendLog } from './logs.js';
 import type { PickedUp } from './pick-up.js';
 import type { Publishing } from './publishing.js';
-import { markSlugUnserved } from './slugs.js';
-import { servesApp } from './views.js';
 
 const FLUSH_MS = 100;
 const RETRY_MS = 250;

@@ -2,9 +2,9 @@ import type { Deployment } from '../contract/deployments.js';
 import { FINAL_STATUSES } from '../contract/statuses.js';
 import type { Queries } from '../database/database.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
+import { freeUnusedSlugs } from '../projects/slugs.js';
+import { bury } from '../projects/tombstone.js';
 import type { Publishing } from './publishing.js';
-import { freeUnusedSlugs } from './slugs.js';
-import { bury } from './tombstone.js';
 
 export type Ending =
   | { status: 'succeeded' | 'cancelled' }

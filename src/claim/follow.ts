@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Deployment, DeploymentEvent } from '../contract/deployments.js';
 import { isFinal } from '../contract/statuses.js';
+import { readDeployment } from '../projects/deployment-views.js';
 import { readLog } from './logs.js';
 import type { Publishing } from './publishing.js';
-import { readDeployment } from './views.js';
 
 /** Follows deployments. Followers that one change wakes share one read, so a thousand cost little more than one. */
 export class Following {

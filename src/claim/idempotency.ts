@@ -4,9 +4,9 @@ import { prepared } from '../database/prepared.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import type { Tables } from '../database/tables.js';
 import { ShiponceError } from '../errors/error.js';
+import { readDeployment } from '../projects/deployment-views.js';
 import type { Outcome } from './outcome.js';
 import type { Publishing } from './publishing.js';
-import { readDeployment } from './views.js';
 
 /** A client's key for one user action, with a digest of what it asked for. */
 export interface Keyed {

@@ -1,13 +1,13 @@
 import { PREVIEW_MARK } from '../contract/names.js';
 import type { Trust } from '../contract/release.js';
 import { prepared } from '../database/prepared.js';
+import type { ProjectRef } from '../projects/rows.js';
+import { slugFromName, withRandomSuffix } from '../projects/slugs.js';
 import { markRouteChanged } from '../routing/changes.js';
 import { admit, type ClaimRequest, inputsOf } from './admit.js';
 import type { Intent } from './grant.js';
 import type { Outcome } from './outcome.js';
-import type { ProjectRef } from './projects.js';
 import type { Publishing } from './publishing.js';
-import { slugFromName, withRandomSuffix } from './slugs.js';
 
 export interface PublishRequest extends ClaimRequest {
   /** Names the files: equal for equal files. */

@@ -6,19 +6,19 @@ import { type EnvPatch, envPatch } from '../contract/projects.js';
 import { openDatabase } from '../database/open.js';
 import { ADMIN_ACCOUNT } from '../database/tables/accounts.js';
 import { ShiponceError } from '../errors/error.js';
+import { listDeployments, readDeployment } from '../projects/deployment-views.js';
+import { patchEnv } from '../projects/env.js';
+import { findProject } from '../projects/rows.js';
+import { RESERVED_SLUGS } from '../projects/slugs.js';
 import { isDatabaseKey } from '../secrets/check-key.js';
 import { Keyring } from '../secrets/keyring.js';
 import { cancel } from './cancel.js';
-import { patchEnv } from './env.js';
 import { Following } from './follow.js';
 import { logText } from './logs.js';
 import type { Outcome } from './outcome.js';
-import { findProject } from './projects.js';
 import { type PublishRequest, publish } from './publish.js';
 import type { Publishing } from './publishing.js';
 import { rollback } from './rerelease.js';
-import { RESERVED_SLUGS } from './slugs.js';
-import { listDeployments, readDeployment } from './views.js';
 import { type Orchestrator, startWorker } from './worker.js';
 
 export interface PublisherOptions<Release> {

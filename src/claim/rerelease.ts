@@ -1,9 +1,9 @@
 import type { DeploymentRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
+import { differingNames } from '../projects/env.js';
+import { findProject } from '../projects/rows.js';
 import { admit, type ClaimRequest } from './admit.js';
-import { differingNames } from './env.js';
 import type { Outcome } from './outcome.js';
-import { findProject } from './projects.js';
 import type { Publishing } from './publishing.js';
 
 const builtPartOf = ({ source, env, trust, release_id }: DeploymentRow) => ({ source, env, trust, release_id });

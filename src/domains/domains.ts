@@ -1,4 +1,3 @@
-import { lockProject } from '../claim/projects.js';
 import type { Config } from '../config/config.js';
 import type { Domain } from '../contract/domains.js';
 import type { Database, Queries } from '../database/database.js';
@@ -6,6 +5,7 @@ import { newId } from '../database/ids.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
 import { gatewaysFollowed } from '../identity/gateways-followed.js';
+import { lockProject } from '../projects/rows.js';
 import { markRouteChanged } from '../routing/changes.js';
 import { domainName, refuseOwnDomain } from './names.js';
 import { publishedProofs } from './proof.js';

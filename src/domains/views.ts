@@ -1,8 +1,8 @@
-import { isoTime } from '../claim/views.js';
 import type { Config } from '../config/config.js';
 import { publicUrl } from '../config/public-url.js';
 import type { Domain } from '../contract/domains.js';
 import type { Queries } from '../database/database.js';
+import { isoTime } from '../projects/deployment-views.js';
 import { PROOF_PREFIX } from './names.js';
 
 const NO_ACME = 'This server does not order certificates. Its operator can turn that on with SHIPONCE_ACME_EMAIL.';

@@ -1,8 +1,8 @@
-import { countProjects } from '../claim/projects.js';
 import type { Config } from '../config/config.js';
 import type { AccountBody, AccountPage, AccountPatch, Limits, TokenBody } from '../contract/accounts.js';
 import type { Database } from '../database/database.js';
 import { ADMIN_ACCOUNT } from '../database/tables/accounts.js';
+import { countProjects } from '../projects/rows.js';
 import { authenticator } from './authenticate.js';
 import type { Caller } from './caller.js';
 import { gatewaysFollowed } from './gateways-followed.js';

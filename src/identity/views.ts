@@ -1,7 +1,7 @@
-import { isoTime } from '../claim/views.js';
 import type { Config } from '../config/config.js';
 import type { Account, Limits, Token } from '../contract/accounts.js';
 import { type AccountRow, ADMIN_ACCOUNT, type TokenRow } from '../database/tables/accounts.js';
+import { isoTime } from '../projects/deployment-views.js';
 
 const NO_LIMITS: Limits = {
   projects: null,

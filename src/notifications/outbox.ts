@@ -1,5 +1,4 @@
 import { sql } from 'kysely';
-import { toDeployment } from '../claim/views.js';
 import type { Config } from '../config/config.js';
 import { appUrl } from '../config/public-url.js';
 import type { Deployment } from '../contract/deployments.js';
@@ -7,6 +6,7 @@ import type { WebhookEvent } from '../contract/webhooks.js';
 import type { Queries } from '../database/database.js';
 import { EMAIL } from '../database/tables/notifications.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
+import { toDeployment } from '../projects/deployment-views.js';
 import { failureEmail } from './failure-email.js';
 
 /** The step that writes a final status's webhooks and email, for the transaction that sets that status. */

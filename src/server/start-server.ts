@@ -1,7 +1,6 @@
 import { rename, writeFile } from 'node:fs/promises';
 import type { Logger } from 'pino';
 import type { Publishing } from '../claim/publishing.js';
-import { RESERVED_SLUGS } from '../claim/slugs.js';
 import type { Config } from '../config/config.js';
 import { type LocalLogin, localLoginPath } from '../config/local-login.js';
 import { ownAddress } from '../config/loopback.js';
@@ -9,6 +8,7 @@ import { appUrl } from '../config/public-url.js';
 import { lockInstance } from '../database/instance-lock.js';
 import { createAccounts } from '../identity/accounts.js';
 import { enqueueNotifications } from '../notifications/outbox.js';
+import { RESERVED_SLUGS } from '../projects/slugs.js';
 import { chooseRuntime } from '../runtimes/choose.js';
 import { openBlobStore } from '../sources/blob-store.js';
 import { createSources } from '../sources/create-sources.js';

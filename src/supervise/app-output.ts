@@ -1,7 +1,7 @@
-import { openEnv } from '../claim/env.js';
 import type { Publishing } from '../claim/publishing.js';
 import { lastLinesOf } from '../logs/buffer.js';
 import { LogFilter } from '../logs/filter.js';
+import { openEnv } from '../projects/env.js';
 import type { Runtime } from '../runtimes/runtime.js';
 
 /** The masked output of a project's live app. With `follow` it goes on through restarts and republishes. */

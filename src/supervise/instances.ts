@@ -1,10 +1,11 @@
 import type { UpdateObject } from 'kysely';
-import type { Env } from '../claim/env.js';
-import { lockProject } from '../claim/projects.js';
 import type { Database, Queries } from '../database/database.js';
 import type { InstanceRow } from '../database/tables/routing.js';
 import type { Tables } from '../database/tables.js';
 import { LogFilter } from '../logs/filter.js';
+import { stateOf } from '../projects/app-state.js';
+import type { Env } from '../projects/env.js';
+import { lockProject } from '../projects/rows.js';
 import { markRouteChanged } from '../routing/changes.js';
 import type { Runtime } from '../runtimes/runtime.js';
 
@@ -82,13 +83,6 @@ export async function readOutput(runtime: Runtime, name: string, env: Env): Prom
   for await (const piece of runtime.output(name, { lines: OUTPUT_LINES }))
     output = (output + filter.write(piece)).slice(-OUTPUT_CHARACTERS);
   return (output + filter.end()).toWellFormed();
-}
-
-/** What visitors get from a live deployment, given its instance's row. A static release has none. */
-export function stateOf(instance: Pick<InstanceRow, 'state' | 'failures'> | undefined) {
-  if (!instance || instance.state === 'ready') return 'online';
-  if (instance.state === 'asleep') return 'asleep';
-  return instance.failures > 0 ? 'crashed' : 'starting';
 }
 
 export async function isHealthy({ db }: Queries, deploymentId: string): Promise<boolean> {

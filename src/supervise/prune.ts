@@ -1,6 +1,6 @@
-import { lockProject } from '../claim/projects.js';
 import { deleteProject } from '../claim/take-offline.js';
 import { ShiponceError } from '../errors/error.js';
+import { lockProject } from '../projects/rows.js';
 import type { Hosting } from './hosting.js';
 
 const MINUTE_MS = 60_000;

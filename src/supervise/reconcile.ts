@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
-import { lockProject } from '../claim/projects.js';
 import { appHost } from '../config/public-url.js';
 import type { InstanceRow } from '../database/tables/routing.js';
+import { lockProject } from '../projects/rows.js';
 import { answers } from '../runtimes/health.js';
 import type { InstanceState } from '../runtimes/runtime.js';
 import type { Hosting } from './hosting.js';

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { openEnv } from '../claim/env.js';
 import type { ServerRelease } from '../contract/release.js';
 import type { Queries } from '../database/database.js';
 import type { InstanceRow } from '../database/tables/routing.js';
 import { messageOf } from '../errors/error.js';
+import { openEnv } from '../projects/env.js';
 import type { Hosting } from './hosting.js';
 import { crashed, readOutput, ready, stopped, transition } from './instances.js';
 import type { Retirement } from './retirement.js';

@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import { expect, test } from 'vitest';
-import { patchEnv } from '../../src/claim/env.js';
+import { patchEnv } from '../../src/projects/env.js';
 import { onEachDatabase } from '../support/databases.js';
 import { rig, shop } from './rig.js';
 

@@ -2,10 +2,10 @@ import { onTestFinished } from 'vitest';
 import { holdClaim } from '../../src/claim/claim.js';
 import { pickUp } from '../../src/claim/pick-up.js';
 import { publish } from '../../src/claim/publish.js';
-import { RESERVED_SLUGS } from '../../src/claim/slugs.js';
-import { readDeployment } from '../../src/claim/views.js';
 import { startWorker } from '../../src/claim/worker.js';
 import { newId } from '../../src/database/ids.js';
+import { readDeployment } from '../../src/projects/deployment-views.js';
+import { RESERVED_SLUGS } from '../../src/projects/slugs.js';
 import { Keyring } from '../../src/secrets/keyring.js';
 import { testDatabase } from '../support/databases.js';
 

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { rerelease } from '../../src/claim/rerelease.js';
-import { isSlugAvailable, RESERVED_SLUGS, slugFromName, withRandomSuffix } from '../../src/claim/slugs.js';
 import { slugSchema } from '../../src/contract/names.js';
+import { isSlugAvailable, RESERVED_SLUGS, slugFromName, withRandomSuffix } from '../../src/projects/slugs.js';
 import { onEachDatabase } from '../support/databases.js';
 import { rig, shop } from './rig.js';
 

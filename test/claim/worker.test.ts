@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { patchEnv } from '../../src/claim/env.js';
 import { Following } from '../../src/claim/follow.js';
 import { logText } from '../../src/claim/logs.js';
 import { rollback } from '../../src/claim/rerelease.js';
 import { DatabaseAway } from '../../src/database/database.js';
 import { ShiponceError } from '../../src/errors/error.js';
+import { patchEnv } from '../../src/projects/env.js';
 import { onEachDatabase } from '../support/databases.js';
 import { gate, rig, shop, untilAborted } from './rig.js';
 

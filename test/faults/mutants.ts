@@ -23,7 +23,7 @@ export const MUTANTS = {
     breaks: 'a claim passes on only when its deployment ends',
     edits: [
       [
-        'claim/projects.js',
+        'projects/rows.js',
         /await lockOrInsert\(/g,
         'await findProject(tx, ref).then((row) => [row], () => undefined) ?? await lockOrInsert(',
       ],

@@ -66,7 +66,8 @@ test('imports point one way', () => {
 });
 
 test('the claim knows no HTTP, container or mail code', () => {
-  const used = imports.filter(({ file, target }) => layerOf(file) === 'claim' && !target?.startsWith('claim/'));
+  const own = (path) => /^(claim|projects)\//.test(path);
+  const used = imports.filter(({ file, target }) => own(file) && !own(target ?? ''));
   const outside = new Set(used.map(({ target, fileName }) => (target ? layerOf(target) : fileName)));
   expect([...outside].sort()).toEqual([
     '@sindresorhus/slugify',

@@ -1,10 +1,10 @@
-import { findProject } from '../../claim/projects.js';
 import type { Config } from '../../config/config.js';
 import { domainAnswer, domainBody, domainList } from '../../contract/domains.js';
 import { projectParams } from '../../contract/names.js';
 import type { Database } from '../../database/database.js';
 import { addDomain, removeDomain, verifyDomain } from '../../domains/domains.js';
 import { readDomains } from '../../domains/views.js';
+import { findProject } from '../../projects/rows.js';
 import type { App } from '../app.js';
 import { projectOf } from '../claiming.js';
 

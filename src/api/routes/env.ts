@@ -1,11 +1,11 @@
 import { parse } from 'dotenv';
 import type { FastifyRequest } from 'fastify';
-import { describeEnv, patchEnv } from '../../claim/env.js';
-import { findProject } from '../../claim/projects.js';
 import type { Publishing } from '../../claim/publishing.js';
 import { projectParams } from '../../contract/names.js';
 import { type EnvPatch, envAnswer, envImportBody, envPatch } from '../../contract/projects.js';
 import { ShiponceError } from '../../errors/error.js';
+import { describeEnv, patchEnv } from '../../projects/env.js';
+import { findProject } from '../../projects/rows.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import type { App } from '../app.js';
 import { projectOf, trustOf } from '../claiming.js';

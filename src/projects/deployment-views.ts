@@ -2,9 +2,9 @@ import type { Deployment } from '../contract/deployments.js';
 import type { Queries } from '../database/database.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
-import type { Publishing } from './publishing.js';
+import type { Projects } from './projects.js';
 
-type UrlOf = Publishing['urlOf'];
+type UrlOf = Projects['urlOf'];
 
 export const isoTime = (ms: number | null) => (ms === null ? null : new Date(ms).toISOString());
 
@@ -66,7 +66,7 @@ export const noSuchDeployment = (id: string) =>
 
 /** A page of a project's history, newest first. */
 export async function listDeployments(
-  { database, urlOf }: Publishing,
+  { database, urlOf }: Projects,
   project: ProjectRow,
   { limit, before }: { limit: number; before?: number },
 ) {

@@ -4,8 +4,8 @@ import type { Queries } from '../database/database.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
 import type { Keyring } from '../secrets/keyring.js';
-import { lockOrCreate, type ProjectRef, readHeld } from './projects.js';
-import type { Publishing } from './publishing.js';
+import type { Projects } from './projects.js';
+import { lockOrCreate, type ProjectRef, readHeld } from './rows.js';
 
 export type Env = Record<string, string>;
 
@@ -32,9 +32,9 @@ export async function describeEnv(keyring: Keyring, queries: Queries, project: P
 }
 
 /** Sets and removes variables for the publishes that follow, creating the project if need be. */
-export async function patchEnv(publishing: Publishing, ref: ProjectRef, patch: EnvPatch): Promise<EnvAnswer> {
-  const { database, keyring } = publishing;
-  const limits = await publishing.limitsOf?.(ref.accountId);
+export async function patchEnv(context: Projects, ref: ProjectRef, patch: EnvPatch): Promise<EnvAnswer> {
+  const { database, keyring } = context;
+  const limits = await context.limitsOf?.(ref.accountId);
   return database.transaction(async (tx) => {
     const project = await lockOrCreate(tx, ref, limits?.projects);
     if (project.expires_at === null && project.name.includes(PREVIEW_MARK)) {

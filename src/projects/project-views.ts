@@ -1,14 +1,14 @@
 import { sql } from 'kysely';
-import type { Publishing } from '../claim/publishing.js';
-import { isPreviewOf } from '../claim/tombstone.js';
-import { isoTime, servesApp, toDeployment } from '../claim/views.js';
 import type { Project, ProjectPage } from '../contract/projects.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
-import { stateOf } from './instances.js';
+import { stateOf } from './app-state.js';
+import { isoTime, servesApp, toDeployment } from './deployment-views.js';
+import type { Projects } from './projects.js';
+import { isPreviewOf } from './tombstone.js';
 
 /** Projects with their deployments and the state of their apps, in two queries however many they are. */
 export async function describeProjects(
-  { database: { db }, urlOf }: Publishing,
+  { database: { db }, urlOf }: Projects,
   projects: ProjectRow[],
 ): Promise<Project[]> {
   if (projects.length === 0) return [];
@@ -73,10 +73,10 @@ export interface ProjectFilter {
 
 /** A page of an account's projects, by name. */
 export async function listProjects(
-  publishing: Publishing,
+  context: Projects,
   { accountId, only, previewsOf, search, limit, cursor }: ProjectFilter,
 ): Promise<ProjectPage> {
-  let query = publishing.database.db
+  let query = context.database.db
     .selectFrom('projects')
     .selectAll()
     .where('account_id', '=', accountId)
@@ -95,6 +95,6 @@ export async function listProjects(
     .orderBy('name')
     .limit(limit + 1)
     .execute();
-  const projects = await describeProjects(publishing, rows.slice(0, limit));
+  const projects = await describeProjects(context, rows.slice(0, limit));
   return { projects, nextCursor: rows.length > limit ? (projects.at(-1)?.name ?? null) : null };
 }

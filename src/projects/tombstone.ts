@@ -2,8 +2,8 @@ import { sql } from 'kysely';
 import { PREVIEW_MARK } from '../contract/names.js';
 import type { Queries } from '../database/database.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
+import { tombstoneName } from './deployment-views.js';
 import { markSlugUnserved } from './slugs.js';
-import { tombstoneName } from './views.js';
 
 /** Matches the names of a project's previews. `like` would ignore case on SQLite. */
 export function isPreviewOf(project: string) {

@@ -1,7 +1,7 @@
-import { lockExisting, type ProjectRef } from '../claim/projects.js';
 import type { Database } from '../database/database.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { markRouteChanged } from '../routing/changes.js';
+import { lockExisting, type ProjectRef } from './rows.js';
 
 /** Sets how long a project's app may be idle before it stops. The idle time counts from now. */
 export function setSleep(database: Database, ref: ProjectRef, seconds: number | null): Promise<ProjectRow> {

@@ -5,8 +5,8 @@ import type { Queries } from '../database/database.js';
 import { prepared } from '../database/prepared.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
-import type { ProjectRef } from './projects.js';
-import type { Publishing } from './publishing.js';
+import type { Projects } from './projects.js';
+import type { ProjectRef } from './rows.js';
 
 /** Names that visitors would take for the operator's own. */
 export const RESERVED_SLUGS = [
@@ -61,7 +61,7 @@ const takeSlug = prepared((queries, wanting: Wanting) => {
 });
 
 /** Only another project's slug is taken. The refusal says nothing about that project. */
-export async function reserveSlug(publishing: Publishing, tx: Queries, project: ProjectRow, slug: string) {
+export async function reserveSlug(context: Projects, tx: Queries, project: ProjectRow, slug: string) {
   if (slug === project.slug) return;
   const refuse = (code: 'slug_reserved' | 'slug_taken', reason: string) => {
     const suggestion = withRandomSuffix(slug);
@@ -69,19 +69,19 @@ export async function reserveSlug(publishing: Publishing, tx: Queries, project: 
       suggestion,
     });
   };
-  if (publishing.reservedSlugs.has(slug)) throw refuse('slug_reserved', 'is reserved');
+  if (context.reservedSlugs.has(slug)) throw refuse('slug_reserved', 'is reserved');
   const [reserved] = await takeSlug(tx, {
     slug,
     project_id: project.id,
     account_id: project.account_id,
-    holdMs: Math.round(publishing.slugHoldMs),
+    holdMs: Math.round(context.slugHoldMs),
   });
   if (!reserved) throw refuse('slug_taken', 'is taken');
 }
 
-export async function isSlugAvailable(publishing: Publishing, ref: ProjectRef, slug: string): Promise<boolean> {
-  if (publishing.reservedSlugs.has(slug)) return false;
-  const { database, slugHoldMs } = publishing;
+export async function isSlugAvailable(context: Projects, ref: ProjectRef, slug: string): Promise<boolean> {
+  if (context.reservedSlugs.has(slug)) return false;
+  const { database, slugHoldMs } = context;
   const project = await database.db
     .selectFrom('projects')
     .select('id')
