@@ -33,7 +33,7 @@ export async function snapshotWithArtifacts(
     if (builtFor !== runtime.name) return { gap: `${title} was built for ${builtFor}, and this is ${runtime.name}.` };
     const item = ARTIFACTS + items++;
     try {
-      await add(item, await runtime.exportArtifact(artifact));
+      await add(item, await runtime.artifacts.export(artifact));
       return { item };
     } catch (error) {
       if (error instanceof ArchiveClosed) throw error;

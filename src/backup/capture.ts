@@ -34,7 +34,7 @@ export async function capture(subject: Subject, capturing: Capturing): Promise<C
 
   const volumes: string[] = [];
   for (const project of projects.filter(({ has_volume }) => has_volume)) {
-    const tar = await (await subject.runtime()).exportVolume(project.id);
+    const tar = await (await subject.runtime()).volumes.export({ id: project.id, projectId: project.id });
     if (tar) {
       await add(VOLUMES + project.id, tar);
       volumes.push(project.id);

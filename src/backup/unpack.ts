@@ -40,10 +40,10 @@ export async function unpack(file: string, restoring: Restoring): Promise<string
     if (name.startsWith(BLOBS)) {
       await blobs.add(name.slice(BLOBS.length), content);
     } else if (artifact && sameRuntime) {
-      await runtime?.importArtifact(artifact, content);
+      await runtime?.artifacts.import(artifact, content);
     } else if (runtime && name.startsWith(VOLUMES) && volumes.has(projectId)) {
-      undo.push(() => runtime.removeVolume(projectId));
-      await runtime.importVolume(projectId, content);
+      undo.push(() => runtime.volumes.remove({ id: projectId, projectId }));
+      await runtime.volumes.import({ id: projectId, projectId }, content);
     }
   }
   await blobs.flush();
@@ -103,7 +103,7 @@ async function idleRuntime({ config, contents, installationId }: Restoring): Pro
       `The apps ran on ${contents.runtime}, and this machine would use ${runtime.name}. Set SHIPONCE_RUNTIME to the one that you want.`,
     );
   }
-  const running = (await runtime.list()).find((instance) => instance.running);
+  const running = (await runtime.running.list()).find((instance) => instance.running);
   if (running) {
     throw new Error(
       `This engine runs the apps of the server that was backed up, such as ${running.name}. Stop them, or use another engine.`,
@@ -115,7 +115,7 @@ async function idleRuntime({ config, contents, installationId }: Restoring): Pro
 async function absentVolumes(runtime: Runtime, { contents, reuse }: Restoring): Promise<Set<string>> {
   const absent = new Set(contents.volumes);
   for (const projectId of contents.volumes) {
-    const present = await runtime.exportVolume(projectId);
+    const present = await runtime.volumes.export({ id: projectId, projectId });
     if (!present) continue;
     // An export cleans up after itself only once it has been read from.
     for await (const _ of present) break;

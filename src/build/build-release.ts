@@ -10,7 +10,7 @@ import type { Sources } from '../sources/sources.js';
 
 interface BuildDeps {
   sources: Pick<Sources, 'manifest' | 'localPath' | 'checkout' | 'addDirectory'>;
-  runtime: Pick<Runtime, 'name' | 'build'>;
+  runtime: Pick<Runtime, 'name' | 'artifacts'>;
 }
 
 /** Turns a source into a release. Plain files are their own release, with no checkout and no runtime. */
@@ -47,7 +47,7 @@ export async function buildRelease(
       `the volume ${volume} needs containers, and this server has none. Use a relative path, such as "data"`,
     );
   }
-  const built = await runtime.build(
+  const built = await runtime.artifacts.build(
     {
       ...job,
       source: {

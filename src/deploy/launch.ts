@@ -3,18 +3,20 @@ import type { Release, ServerRelease } from '../contract/release.js';
 import type { ErrorCode } from '../errors/codes.js';
 import { ShiponceError } from '../errors/error.js';
 import { excerptOf } from '../logs/buffer.js';
-import type { InstanceSpec, Work } from '../runtimes/runtime.js';
+import { labelOf, releaseCommandFailed } from '../runtimes/commands.js';
+import type { Work } from '../runtimes/runtime.js';
 import type { Hosting } from '../supervise/hosting.js';
 import { forgetReplaced, readOutput, ready } from '../supervise/instances.js';
 import type { Retirement } from '../supervise/retirement.js';
-import { startHealthy } from '../supervise/start.js';
+import { specOf, startHealthy } from '../supervise/start.js';
 import { makeWay, wantsOwnPort } from './make-way.js';
 
 const EXPLAINED_BY_OUTPUT: ErrorCode[] = ['build_failed', 'build_timed_out', 'release_command_failed'];
 
-export const workOf = ({ deploymentId, fence, projectId, trust, env }: Claim<Release>): Work => ({
+export const workOf = ({ deploymentId, fence, projectId, slug, trust, env }: Claim<Release>): Work => ({
   name: `${deploymentId}-${fence}`,
   projectId,
+  title: slug ?? '',
   trust,
   env,
 });
@@ -32,7 +34,7 @@ export async function launch(
   release: ServerRelease,
 ): Promise<void> {
   const { database, runtime } = hosting;
-  const spec = { ...workOf(claim), release };
+  const spec = specOf(workOf(claim), release);
   const start = () => startHealthy(hosting, spec, claim.slug, claim);
   function replace(reason: string): Promise<void> {
     claim.log(`The app ${reason}, so visitors are held while its instance is replaced.\n`);
@@ -40,12 +42,17 @@ export async function launch(
   }
 
   try {
-    await register(hosting, claim, spec);
+    await register(hosting, claim, spec.name, release);
     if (release.volume) await replace('has a volume');
     // Migrations belong to new code, so a rollback does not run them.
     if (release.releaseCommand && claim.kind === 'publish') {
       claim.log('Running the release command.\n');
-      await runtime.run({ ...spec, log: claim.log, signal: claim.signal }, release.releaseCommand);
+      claim.log(`$ ${labelOf(release.releaseCommand)}\n`);
+      const { code, exit } = await runtime.running.run(
+        { ...spec, log: claim.log, signal: claim.signal },
+        release.releaseCommand,
+      );
+      if (code !== 0) throw releaseCommandFailed(release.releaseCommand, exit);
     }
     claim.log('Starting the app.\n');
     const addresses = await start()
@@ -74,14 +81,14 @@ export async function launch(
       .where('name', '=', spec.name)
       .where('state', '=', 'starting')
       .executeTakeFirstOrThrow();
-    if (numDeletedRows) await runtime.stop(spec.name, 1);
+    if (numDeletedRows) await runtime.running.stop(spec.name, 1);
     database.announce('instances');
     throw withLastOutput(error, claim);
   }
 }
 
 /** The row comes before the instance, or the supervisor would take it for a leftover. */
-function register({ runtime }: Hosting, claim: Claim<Release>, { name, release }: InstanceSpec): Promise<void> {
+function register({ runtime }: Hosting, claim: Claim<Release>, name: string, release: ServerRelease): Promise<void> {
   const row = { name, scope: runtime.scope, state: 'starting' } as const;
   return claim.built(release, async ({ db }, project) => {
     await db

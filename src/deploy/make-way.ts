@@ -37,7 +37,7 @@ export async function makeWay(
     await markRouteChanged(tx, id);
   });
   const deadline = performance.now() + APPEAR_MS;
-  while (restarting && performance.now() < deadline && !(await runtime.inspect(restarting))) {
+  while (restarting && performance.now() < deadline && !(await runtime.running.inspect(restarting))) {
     await delay(100, undefined, { signal: claim.signal });
   }
   await retirement.retireAtOnce(claim.projectId, claim.signal);
@@ -47,7 +47,7 @@ export async function makeWay(
 export async function wantsOwnPort({ runtime }: Hosting, projectId: string, error: unknown): Promise<boolean> {
   const port = error instanceof ShiponceError && error.extra.takenPort;
   if (!port || runtime.name !== 'process') return false;
-  const own = (await runtime.list()).filter((instance) => instance.projectId === projectId && instance.running);
-  const listeners = await Promise.all(own.map(({ name }) => runtime.listeners(name)));
+  const own = (await runtime.running.list()).filter((instance) => instance.projectId === projectId && instance.running);
+  const listeners = await Promise.all(own.map(({ name }) => runtime.running.listeners(name)));
   return listeners.flat().some(({ bound }) => bound.endsWith(`:${port}`));
 }

@@ -13,7 +13,7 @@ import { launch, withLastOutput, workOf } from './launch.js';
 export async function deploy(hosting: Hosting, retirement: Retirement, claim: Claim<Release>): Promise<void> {
   const { database, runtime } = hosting;
   // A dead owner's build or release command may still be running.
-  if (claim.try > 1) await runtime.sweep(() => readInUse(database));
+  if (claim.try > 1) await runtime.artifacts.sweep(() => readInUse(database));
 
   if (!claim.promoted) {
     const release = await releaseFor(hosting, claim);
@@ -24,7 +24,7 @@ export async function deploy(hosting: Hosting, retirement: Retirement, claim: Cl
 
   if (claim.kind === 'delete') {
     await retirement.retireAtOnce(claim.projectId, claim.signal);
-    await runtime.removeVolume(claim.projectId);
+    await runtime.volumes.remove({ id: claim.projectId, projectId: claim.projectId });
   }
 }
 

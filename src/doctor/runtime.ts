@@ -12,7 +12,7 @@ export async function checkRuntime(config: Config, installationId = newId('i')):
   const runtime = await runtimeOf(config, installationId, logger);
   if (warnings.length > 0) return (runtime.name === 'process' ? warn : fail)(warnings.join(' '));
 
-  const running = (await runtime.list()).filter((instance) => instance.running).length;
+  const running = (await runtime.running.list()).filter((instance) => instance.running).length;
   if (runtime.name !== 'process') return ok(`${runtime.name} answers. Instances running: ${running}.`);
   for (const program of ['npm', 'tar']) {
     const { failed } = await execa(program, ['--version'], { reject: false });

@@ -97,8 +97,12 @@ function withoutCode(runtime: Runtime, logger: Logger): Runtime {
   const refuse = () => Promise.reject(new ShiponceError('isolation_unavailable', advice));
   return {
     ...runtime,
-    build: (job, plan) => (plan.type === 'dockerfile' ? runtime.build(job, plan) : refuse()),
-    run: refuse,
-    start: refuse,
+    artifacts: {
+      ...runtime.artifacts,
+      // For the other recipes, the process runtime's own refusal says how to get Docker.
+      build: (job, recipe) =>
+        ['dockerfile', 'image'].includes(recipe.type) ? runtime.artifacts.build(job, recipe) : refuse(),
+    },
+    running: { ...runtime.running, run: refuse, start: refuse },
   };
 }

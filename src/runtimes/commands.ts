@@ -5,6 +5,11 @@ export function labelOf(command: Command): string {
   return command.label ?? command.argv.join(' ');
 }
 
+/** Whether a build or command of this name belongs to one of the claims, which are prefixes of names. */
+export function isClaimed(claims: Set<string>, name: string): boolean {
+  return name.split('-').some((_, index, parts) => claims.has(parts.slice(0, index + 1).join('-')));
+}
+
 /** `exit` is such as "exit code 1". */
 export function buildFailed(command: Command, exit: string): ShiponceError {
   return new ShiponceError('build_failed', `The build step \`${labelOf(command)}\` failed with ${exit}.`);

@@ -1,22 +1,24 @@
 import { request } from 'node:http';
 import { setTimeout as delay } from 'node:timers/promises';
 import { ShiponceError } from '../errors/error.js';
-import type { InstanceState, Listener, Runtime } from './runtime.js';
+import type { Service } from '../releases/service.js';
+import type { InstanceState, Listener, Running } from './runtime.js';
 
-export interface Probe {
+interface Probe {
   /** The app's public name, since some apps refuse any other. */
   host: string;
   healthPath?: string;
 }
 
-export interface HealthWait extends Probe {
-  readsPort?: boolean;
+export interface ReadyWait {
+  host: string;
   timeoutSeconds: number;
   signal: AbortSignal;
   log(text: string): void;
 }
 
-type Instances = Pick<Runtime, 'inspect' | 'listeners' | 'output'>;
+type HealthWait = ReadyWait & Probe & { readsPort?: boolean };
+type Instances = Pick<Running, 'inspect' | 'listeners' | 'output'>;
 
 const INSPECT_EVERY_MS = 100;
 const LOOK_AROUND_EVERY_MS = 500;
@@ -25,12 +27,22 @@ const WRONG_STATUS_FOR_MS = 15_000;
 const WARMING_UP = [502, 503, 504];
 
 /** Whether the app at `host:port` is up. */
-export async function answers(address: string, probe: Probe): Promise<boolean> {
+export function answers(address: string, { healthPath }: Service, host: string): Promise<boolean> {
+  return isUpAt(address, { host, healthPath });
+}
+
+async function isUpAt(address: string, probe: Probe): Promise<boolean> {
   return isUp(await statusAt(address, probe, AbortSignal.timeout(ANSWER_WITHIN_MS)), probe);
 }
 
 /** Waits until an instance answers HTTP, and gives the addresses at which it does. */
-export async function waitUntilHealthy(runtime: Instances, name: string, wait: HealthWait): Promise<string[]> {
+export async function waitUntilReady(
+  runtime: Instances,
+  name: string,
+  service: Service,
+  ready: ReadyWait,
+): Promise<string[]> {
+  const wait = { ...ready, healthPath: service.healthPath, readsPort: service.readsPort };
   const started = performance.now();
   const elapsed = () => performance.now() - started;
   const timeout = wait.timeoutSeconds * 1000;
@@ -124,7 +136,7 @@ async function reachElsewhere(listeners: Listener[], state: InstanceState, wait:
   const reachable = listeners.flatMap(({ bound, address }) => (address ? [{ bound, address }] : []));
   if (reachable.length === 0) throw noAnswer(listeners, state, wait);
   const up = [];
-  for (const listener of reachable) if (await answers(listener.address, wait)) up.push(listener);
+  for (const listener of reachable) if (await isUpAt(listener.address, wait)) up.push(listener);
   const [first] = up;
   if (!first) return undefined;
   if (up.some(({ bound }) => portOf(bound) !== portOf(first.bound))) throw noAnswer(listeners, state, wait);

@@ -1,12 +1,15 @@
-import type { Command, RuntimeName, ServerRelease, Trust } from '../contract/release.js';
+import type { Command, RuntimeName, Trust } from '../contract/release.js';
 import type { BuildPlan } from '../plan/recipe.js';
+import type { Service } from '../releases/service.js';
 import type { Manifest } from '../sources/manifest.js';
 
 /** What every build, command and instance is given. */
 export interface Work {
-  /** `<deployment id>-<fence>` and perhaps a suffix: lowercase letters, digits and dashes. Labels all that is made. */
+  /** `<deployment id>-<fence>` or `<run id>-<number>`, and perhaps dashed suffixes; at most 45 characters. */
   name: string;
   projectId: string;
+  /** The project's slug or name, for names that people read in `docker ps`. The runtime shortens and cleans it. */
+  title: string;
   trust: Trust;
   env: Record<string, string>;
 }
@@ -28,15 +31,50 @@ export interface BuildJob extends Work, Attended {
   storeOutput(directory: string): Promise<string>;
 }
 
-export type Built = { files: string } | { artifact: string; port?: number };
+export interface ImageRecipe {
+  type: 'image';
+  image: string;
+}
+
+export type Built =
+  | { files: string }
+  | {
+      artifact: string;
+      port?: number;
+      /** Of an `image` recipe: the image's id, which changes when its tag is moved. */
+      identity?: string;
+    };
 
 export interface InstanceSpec extends Work {
-  release: ServerRelease;
+  service: Service;
+  artifact: string;
+  /** Mounted at `service.volume`. Several services can share one. */
+  volumeId?: string;
+  /** The private services of its release, itself included, which it reaches by name. */
+  peers: { name: string; port?: number }[];
+}
+
+/** One run of a command, with the files, env, volume and peers that an instance of the service has. */
+export interface Execution extends InstanceSpec, Attended {
+  /** Standard input. Without it the command gets none. */
+  input?: NodeJS.ReadableStream;
+  /** Set: the command gets a terminal of this size, and `onResize` registers for changes. */
+  terminal?: { columns: number; rows: number; onResize?(listener: (columns: number, rows: number) => void): void };
+  /** Set: takes the output as bytes, in place of `log`. The command waits while a promise is pending. */
+  output?(stream: 'stdout' | 'stderr', bytes: Buffer): void | Promise<void>;
+}
+
+export interface Exit {
+  /** As a shell gives it: 128 plus the signal's number, if one ended the command. */
+  code: number;
+  /** Such as "exit code 1" or "signal SIGKILL". */
+  exit: string;
 }
 
 export interface InstanceState {
   name: string;
   projectId: string;
+  service: string;
   /** False once it has exited and nothing but a new `start` would bring it back. */
   running: boolean;
   /** Such as "exit code 1" or "out of memory". */
@@ -63,17 +101,42 @@ export interface InUse {
   projectIds: Set<string>;
 }
 
-/** Where builds and apps run. Instances outlive the process that started them, and any process can manage them. */
+/** Where builds and apps run. */
 export interface Runtime {
   readonly name: RuntimeName;
-  /** Names the place that `list` covers: a data folder, an engine or a swarm. */
+  /** Names the place that `running.list` covers: a data folder, an engine or a swarm. */
   readonly scope: string;
+  readonly artifacts: Artifacts;
+  readonly running: Running;
+  readonly volumes: Volumes;
+}
+
+export interface Artifacts {
   /** Throws `build_failed` naming the step; the caller adds the log's tail. Leaves only the artifact and caches. */
-  build(job: BuildJob, plan: BuildPlan): Promise<Built>;
-  /** Runs a command to its end in a release, with its volume. Throws `release_command_failed`. */
-  run(spec: InstanceSpec & Attended, command: Command): Promise<void>;
-  /** Launches an instance with `PORT` and `HOST` set, and does not wait for it to answer. */
+  build(job: BuildJob, recipe: BuildPlan | ImageRecipe): Promise<Built>;
+  /** Whether it is still there to be run. */
+  has(artifact: string): Promise<boolean>;
+  /**
+   * Removes the artifacts and caches that nothing names, and ends strays; never instances or volumes. It lists what
+   * exists before it calls `inUse`, so that work which starts meanwhile is safe.
+   */
+  sweep(inUse: () => Promise<InUse>): Promise<void>;
+  /** The artifact as a tar, for backups. After `import` the same name works on another machine. */
+  export(artifact: string): Promise<NodeJS.ReadableStream>;
+  import(artifact: string, tar: NodeJS.ReadableStream): Promise<void>;
+}
+
+/** Instances outlive the process that started them, and any process can manage them. */
+export interface Running {
+  /** Launches an instance, and does not wait for it to be ready. One that listens is given `PORT` and `HOST`. */
   start(spec: InstanceSpec): Promise<void>;
+  /** Runs a command, or else the image's own, to its end. It neither logs the command nor throws for an exit code. */
+  run(execution: Execution, command: Command | undefined): Promise<Exit>;
+  /**
+   * Ends the builds and commands whose names start with none of `work`, and resolves when they are gone. It lists
+   * before it calls `work`.
+   */
+  endStrays(work: () => Promise<Set<string>>): Promise<void>;
   inspect(name: string): Promise<InstanceState | undefined>;
   /** For finding an app that ignored `PORT` or `HOST`. */
   listeners(name: string): Promise<Listener[]>;
@@ -85,16 +148,16 @@ export interface Runtime {
   output(name: string, options: { lines: number; follow?: AbortSignal }): AsyncIterable<string>;
   /** SIGTERM to the app, SIGKILL to all of it after the grace, then removal. Fine to repeat, and on unknown names. */
   stop(name: string, graceSeconds: number): Promise<void>;
-  /**
-   * Ends and removes leftover builds, commands, artifacts and caches; never instances or volumes. It lists what exists
-   * before it calls `inUse`, so that work which starts meanwhile is safe.
-   */
-  sweep(inUse: () => Promise<InUse>): Promise<void>;
-  removeVolume(projectId: string): Promise<void>;
-  /** A tar of the volume's contents at one moment, or undefined if the project has no volume here. */
-  exportVolume(projectId: string): Promise<NodeJS.ReadableStream | undefined>;
-  importVolume(projectId: string, tar: NodeJS.ReadableStream): Promise<void>;
-  /** The artifact as a tar, for backups. After `importArtifact` the same name works on another machine. */
-  exportArtifact(artifact: string): Promise<NodeJS.ReadableStream>;
-  importArtifact(artifact: string, tar: NodeJS.ReadableStream): Promise<void>;
+}
+
+export interface Volume {
+  id: string;
+  projectId: string;
+}
+
+export interface Volumes {
+  remove(volume: Volume): Promise<void>;
+  /** A tar of the volume's contents at one moment, or undefined if it is not here. */
+  export(volume: Volume): Promise<NodeJS.ReadableStream | undefined>;
+  import(volume: Volume, tar: NodeJS.ReadableStream): Promise<void>;
 }

@@ -53,5 +53,5 @@ export async function stopAllApps({ database, runtime }: Hosting): Promise<void>
     .where('state', '=', 'ready')
     .execute();
   for (const row of rows) await transition(database, row, { ...stopped('down'), failures: 0, due_at: database.now });
-  await Promise.all((await runtime.list()).map(({ name }) => runtime.stop(name, GRACE_SECONDS)));
+  await Promise.all((await runtime.running.list()).map(({ name }) => runtime.running.stop(name, GRACE_SECONDS)));
 }

@@ -21,10 +21,10 @@ export async function* appOutput(
       .executeTakeFirst();
     if (shown === undefined && instance?.last_output) yield `${lastLinesOf(instance.last_output, lines)}\n`;
     shown ??= null;
-    if (instance?.name && instance.name !== shown && (await runtime.inspect(instance.name))) {
+    if (instance?.name && instance.name !== shown && (await runtime.running.inspect(instance.name))) {
       shown = instance.name;
       const filter = new LogFilter(openEnv(keyring, instance.env));
-      for await (const piece of runtime.output(instance.name, { lines, follow })) yield filter.write(piece);
+      for await (const piece of runtime.running.output(instance.name, { lines, follow })) yield filter.write(piece);
       yield filter.end();
     }
     if (!follow) return;

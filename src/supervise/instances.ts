@@ -80,7 +80,7 @@ export async function forgetReplaced(
 export async function readOutput(runtime: Runtime, name: string, env: Env): Promise<string> {
   const filter = new LogFilter(env);
   let output = '';
-  for await (const piece of runtime.output(name, { lines: OUTPUT_LINES }))
+  for await (const piece of runtime.running.output(name, { lines: OUTPUT_LINES }))
     output = (output + filter.write(piece)).slice(-OUTPUT_CHARACTERS);
   return (output + filter.end()).toWellFormed();
 }

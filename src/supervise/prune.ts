@@ -54,7 +54,7 @@ export async function pruneExpired({ database, runtime, publishing }: Hosting): 
     .select('id')
     .where('deleted_at', '<', fromNow(-LINGER_MS))
     .execute()) {
-    await runtime.removeVolume(id);
+    await runtime.volumes.remove({ id: id, projectId: id });
     await db.deleteFrom('projects').where('id', '=', id).execute();
   }
 }

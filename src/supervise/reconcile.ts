@@ -8,6 +8,7 @@ import type { Hosting } from './hosting.js';
 import { crashed, readOutput, type Seen, transition } from './instances.js';
 import { readLiveRelease } from './restart.js';
 import type { Retirement } from './retirement.js';
+import { serviceOf } from './start.js';
 
 /** An instance that ran this long before it crashed starts its back-off anew. */
 const STABLE_MS = 30_000;
@@ -35,7 +36,7 @@ export async function reconcile(hosting: Hosting, retirement: Retirement): Promi
     .where('state', '=', 'ready')
     .$narrowType<{ name: string }>()
     .execute();
-  const listed = await runtime.list();
+  const listed = await runtime.running.list();
   const byName = new Map(listed.map((instance) => [instance.name, instance]));
 
   const waiting = await Promise.all(
@@ -94,12 +95,12 @@ async function followReplicas(hosting: Hosting, row: Ready, instance: InstanceSt
   if (come.length === 0 && stayed.length === routed.length) return false;
 
   const live = await readLiveRelease(hosting, row.deployment_id);
-  const probe = { host: appHost(config, live?.slug ?? ''), healthPath: live?.release.healthPath };
-  const answering = await Promise.all(come.map((address) => answers(address, probe)));
+  const host = appHost(config, live?.slug ?? '');
+  const answering = await Promise.all(come.map((address) => answers(address, serviceOf(live?.release), host)));
   const addresses = [...stayed, ...come.filter((_, index) => answering[index])];
   if (addresses.length === 0) {
     // An app that ignores PORT stays where it was found.
-    const listeners = await runtime.listeners(row.name);
+    const listeners = await runtime.running.listeners(row.name);
     if (routed.length > 0 && routed.every((address) => listeners.some((listener) => listener.address === address)))
       return false;
   }

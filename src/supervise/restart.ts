@@ -7,7 +7,7 @@ import { openEnv } from '../projects/env.js';
 import type { Hosting } from './hosting.js';
 import { crashed, readOutput, ready, stopped, transition } from './instances.js';
 import type { Retirement } from './retirement.js';
-import { startHealthy } from './start.js';
+import { specOf, startHealthy } from './start.js';
 
 /** A keeper that is silent this long has its restart taken over. */
 const KEEP_MS = 15_000;
@@ -56,7 +56,10 @@ export async function restart(
   const renewing = setInterval(() => renew.execute().catch(() => {}), KEEP_MS / 3);
   try {
     if (live.release.volume) await retirement.retireAtOnce(row.project_id, signal);
-    const spec = { name, projectId: row.project_id, trust: live.trust, env: live.env, release: live.release };
+    const spec = specOf(
+      { name, projectId: row.project_id, trust: live.trust, env: live.env, title: live.slug ?? '' },
+      live.release,
+    );
     // The row may have been paused while the last instance stopped, and then the volume is another's.
     if (live.release.volume && !(await renew.executeTakeFirstOrThrow()).numUpdatedRows) return;
     const addresses = await startHealthy(hosting, spec, live.slug, { signal, log() {} });

@@ -41,7 +41,7 @@ export function startRetention(hosting: Hosting) {
     }
     if (accounts.size === 0) return;
     await each(projects, (id) => pruneProject(hosting, id));
-    await attempt(runtime.sweep(() => readInUse(database)));
+    await attempt(runtime.artifacts.sweep(() => readInUse(database)));
     await each(accounts, (id) => sources.collect(id, () => readSourcesInUse(database, id)));
   }
 

@@ -34,7 +34,7 @@ export class Retirement {
   /** Resolves when the project's unnamed instances are gone. Visitors are waiting, so requests get only the drain period. */
   async retireAtOnce(projectId: string, signal: AbortSignal): Promise<void> {
     const { runtime, config } = this.#hosting;
-    const listed = (await runtime.list()).filter((instance) => instance.projectId === projectId);
+    const listed = (await runtime.running.list()).filter((instance) => instance.projectId === projectId);
     const retiring = (await this.#unnamed(listed)).map((instance) => {
       this.#urgent.add(instance.name);
       return this.#retire(instance);
@@ -93,6 +93,6 @@ export class Retirement {
         clearTimeout(timer);
       }
     }
-    if (!this.#closed) await runtime.stop(name, GRACE_SECONDS);
+    if (!this.#closed) await runtime.running.stop(name, GRACE_SECONDS);
   }
 }

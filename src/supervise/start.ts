@@ -1,8 +1,26 @@
 import type { Claim } from '../claim/claim.js';
 import { appHost } from '../config/public-url.js';
-import { waitUntilHealthy } from '../runtimes/health.js';
-import type { InstanceSpec } from '../runtimes/runtime.js';
+import type { ServerRelease } from '../contract/release.js';
+import { ONLY_SERVICE, type Service } from '../releases/service.js';
+import { waitUntilReady } from '../runtimes/health.js';
+import type { InstanceSpec, Work } from '../runtimes/runtime.js';
 import type { Hosting } from './hosting.js';
+
+export const serviceOf = (release?: ServerRelease): Service => ({
+  ...release,
+  name: ONLY_SERVICE,
+  type: 'web',
+  root: '',
+  path: '/',
+});
+
+export const specOf = (work: Work, release: ServerRelease): InstanceSpec => ({
+  ...work,
+  service: serviceOf(release),
+  artifact: release.artifact,
+  volumeId: work.projectId,
+  peers: [],
+});
 
 /** Starts an instance and waits until it answers, returning its addresses. */
 export async function startHealthy(
@@ -12,11 +30,9 @@ export async function startHealthy(
   { signal, log }: Pick<Claim, 'signal' | 'log'>,
 ): Promise<string[]> {
   signal.throwIfAborted();
-  await runtime.start(spec);
-  return waitUntilHealthy(runtime, spec.name, {
+  await runtime.running.start(spec);
+  return waitUntilReady(runtime.running, spec.name, spec.service, {
     host: appHost(config, slug ?? ''),
-    healthPath: spec.release.healthPath,
-    readsPort: spec.release.readsPort,
     timeoutSeconds: config.startSeconds,
     signal,
     log,

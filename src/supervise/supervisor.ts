@@ -52,7 +52,7 @@ export function startSupervisor(hosting: Hosting, retirement: Retirement) {
     }
   }
 
-  runtime.watch(reconcileNow, signal);
+  runtime.running.watch(reconcileNow, signal);
   const loops = [scheduling(), reconciling()];
   return {
     reconcileNow,

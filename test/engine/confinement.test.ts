@@ -12,7 +12,7 @@ test("the env reaches a Node build's steps, and no part of its image", async () 
   const steps = [shell('test -n "$TOKEN" && npm config get cache --message="$TOKEN" && echo step-ran >>proof')];
   const plan = { dependencies: { key: 'a', files: ['app.js'], steps }, build: steps };
   const { artifact } = await rig.build(APP, plan, { env: { TOKEN: secret } });
-  const image = await buffer(await rig.runtime.exportArtifact(artifact));
+  const image = await buffer(await rig.runtime.artifacts.export(artifact));
   expect(image.includes('step-ran\nstep-ran')).toBe(true);
   expect(image.includes(secret)).toBe(false);
 });
@@ -37,7 +37,7 @@ test('an app has few rights, and is held to its limits', async () => {
     () => {},
   );
   await expect
-    .poll(() => rig.runtime.inspect(spec.name))
+    .poll(() => rig.runtime.running.inspect(spec.name))
     .toMatchObject({ exit: expect.stringMatching(/out of memory|137/) });
 });
 
@@ -67,7 +67,7 @@ test('with loopback access an app is published on 127.0.0.1 alone', async () => 
   const address = await rig.healthy(spec);
   expect(await docker('port', `shiponce-app-${spec.name}`)).toEqual([`3000/tcp -> ${address}`]);
   expect(address).toMatch(/^127\.0\.0\.1:/);
-  expect(await rig.runtime.list()).toMatchObject([{ addresses: [address] }]);
+  expect(await rig.runtime.running.list()).toMatchObject([{ addresses: [address] }]);
 });
 
 test('an app that a killed backup left paused is resumed', async () => {

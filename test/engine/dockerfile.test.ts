@@ -125,8 +125,8 @@ test('a sweep bounds the cache, keeps the newest, and takes all of a deleted pro
   const failing = (step) => ({ Dockerfile: `FROM ${BASE}\nENV STEP=${step}\nCOPY missing /` });
   for (let step = 0; step < 8; step++) await expect(rig.build(failing(step))).rejects.toThrow('missing');
   for (const key of 'abc') await rig.build(APP, { dependencies: { key, files: [], steps: [] } });
-  await rig.runtime.sweep(keeping({ projectIds: new Set([rig.projectId]) }));
+  await rig.runtime.artifacts.sweep(keeping({ projectIds: new Set([rig.projectId]) }));
   expect(await imagesOf(rig)).toHaveLength(6 + 2);
-  await rig.runtime.sweep(keeping());
+  await rig.runtime.artifacts.sweep(keeping());
   expect(await imagesOf(rig, '--all')).toEqual([]);
 });

@@ -19,7 +19,7 @@ const hostsOf = (addresses) => addresses.map((address) => address.split(':')[0])
 
 async function replicas(rig, spec) {
   await rig.healthy(spec);
-  return (await rig.runtime.inspect(spec.name)).addresses;
+  return (await rig.runtime.running.inspect(spec.name)).addresses;
 }
 
 describe('the swarm runtime', () => conformance(SWARM));
@@ -74,19 +74,23 @@ test('an app follows its volume to another node, where its commands run and its 
   });
   const built = await rig.build({ ...APP, Dockerfile: `FROM ${BASE}\nCOPY app.js /` });
   const spec = await rig.start(built, { volume: '/data', replicas: 2 }, { env: { FIXED_HOST: '127.0.0.1' } });
-  await rig.runtime.run(spec, shell('echo kept >/data/note'));
-  await expect(rig.runtime.run(spec, shell('cat /data/note; exit 2'))).rejects.toThrow('exit code 2');
+  await rig.runtime.running.run(spec, shell('echo kept >/data/note'));
+  expect(await rig.runtime.running.run(spec, shell('cat /data/note; exit 2'))).toMatchObject({ code: 2 });
   expect(rig.log).toContain('\nkept\n');
   await expect(rig.healthy(spec)).rejects.toThrow('listens on 127.0.0.1:3000, but is expected on 0.0.0.0:3000');
-  expect(hostsOf((await rig.runtime.inspect(spec.name)).addresses)).toEqual([WORKER]);
-  await expect(rig.runtime.exportVolume(rig.projectId)).rejects.toThrow('Run the backup with DOCKER_HOST');
+  expect(hostsOf((await rig.runtime.running.inspect(spec.name)).addresses)).toEqual([WORKER]);
+  await expect(rig.runtime.volumes.export({ id: rig.projectId, projectId: rig.projectId })).rejects.toThrow(
+    'Run the backup with DOCKER_HOST',
+  );
 });
 
 test('a sweep deletes old releases from the registry, and not one that the cache made alike', async () => {
   const rig = await testRuntime(SWARM);
   const files = { Dockerfile: `FROM ${BASE}` };
   const [old, live] = [await rig.build(files), await rig.build(files)];
-  await rig.runtime.sweep(keeping({ artifacts: new Set([live.artifact]), projectIds: new Set([rig.projectId]) }));
+  await rig.runtime.artifacts.sweep(
+    keeping({ artifacts: new Set([live.artifact]), projectIds: new Set([rig.projectId]) }),
+  );
   const [repository] = old.artifact.split(':');
   const { tags } = await (await fetch(`http://${SHIPONCE_REGISTRY}/v2/${repository}/tags/list`)).json();
   expect(tags).toEqual([live.artifact.split(':')[1]]);

@@ -104,9 +104,12 @@ test('a release that retention removes during a backup gives way to the new one,
       await server.deploy('counter', counterApp('v2'));
       await expect.poll(() => existsSync(releaseOf(artifact))).toBe(false);
     }
-    return runtime.exportArtifact(artifact);
+    return runtime.artifacts.export(artifact);
   }
-  const racing = { ...subject, runtime: async () => ({ ...runtime, exportArtifact }) };
+  const racing = {
+    ...subject,
+    runtime: async () => ({ ...runtime, artifacts: { ...runtime.artifacts, export: exportArtifact } }),
+  };
   const add = (_name, content) => content.toArray();
   const { artifacts, gaps } = await snapshotWithArtifacts(racing, join(folder(), 'copy.db'), { add });
   expect(asked).toHaveLength(2);

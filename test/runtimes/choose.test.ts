@@ -33,7 +33,7 @@ async function engine(info = {}, address = { path: join(dataDir, 'engine.sock') 
 test('with no engine, auto is process, and a Dockerfile is told what to install', async () => {
   const runtime = await choose();
   expect(runtime).toMatchObject({ name: 'process', scope: 'folder' });
-  await expect(runtime.build(job, { type: 'dockerfile' })).rejects.toThrow('Install Docker');
+  await expect(runtime.artifacts.build(job, { type: 'dockerfile' })).rejects.toThrow('Install Docker');
 });
 
 test('a data folder that has used docker stays with it while the engine is away, unless process is asked for', async () => {
@@ -43,7 +43,7 @@ test('a data folder that has used docker stays with it while the engine is away,
 
   const runtime = await choose();
   expect(runtime).toMatchObject({ name: 'docker', scope: 'engine' });
-  await expect(runtime.build(job, NODE_PLAN)).rejects.toMatchObject({ code: 'runtime_unavailable' });
+  await expect(runtime.artifacts.build(job, NODE_PLAN)).rejects.toMatchObject({ code: 'runtime_unavailable' });
   expect((await choose({ SHIPONCE_RUNTIME: 'process' })).name).toBe('process');
 });
 
@@ -52,9 +52,11 @@ test.each(['SHIPONCE_API_HOST', 'SHIPONCE_GATEWAY_HOST'])(
   async (host) => {
     const runtime = await choose({ [host]: '0.0.0.0' });
     const refusal = { code: 'isolation_unavailable', message: expect.stringContaining('SHIPONCE_RUNTIME=process') };
-    await expect(runtime.build(job, NODE_PLAN)).rejects.toMatchObject(refusal);
-    await expect(runtime.start(job)).rejects.toMatchObject(refusal);
-    await expect(runtime.build(job, { type: 'dockerfile' })).rejects.toMatchObject({ code: 'docker_required' });
+    await expect(runtime.artifacts.build(job, NODE_PLAN)).rejects.toMatchObject(refusal);
+    await expect(runtime.running.start(job)).rejects.toMatchObject(refusal);
+    await expect(runtime.artifacts.build(job, { type: 'dockerfile' })).rejects.toMatchObject({
+      code: 'docker_required',
+    });
   },
 );
 

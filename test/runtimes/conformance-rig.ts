@@ -7,7 +7,7 @@ import { onTestFinished } from 'vitest';
 import { readConfig } from '../../src/config/config.js';
 import { newId } from '../../src/database/ids.js';
 import { chooseRuntime } from '../../src/runtimes/choose.js';
-import { waitUntilHealthy } from '../../src/runtimes/health.js';
+import { waitUntilReady } from '../../src/runtimes/health.js';
 import { folder, writeFiles } from '../support/folders.js';
 import { filesUnder } from '../support/sources.js';
 
@@ -49,14 +49,15 @@ export async function testRuntime(settings, installationId = newId('i')) {
     site: undefined,
     work,
     build,
+    specOf,
     start,
     healthy,
     output,
   };
   onTestFinished(async () => {
-    await Promise.all((await runtime.list()).map(({ name }) => runtime.stop(name, 0)));
-    await runtime.sweep(keeping());
-    await runtime.removeVolume(projectId);
+    await Promise.all((await runtime.running.list()).map(({ name }) => runtime.running.stop(name, 0)));
+    await runtime.artifacts.sweep(keeping());
+    await runtime.volumes.remove({ id: projectId, projectId });
   });
 
   function work(options) {
@@ -66,6 +67,7 @@ export async function testRuntime(settings, installationId = newId('i')) {
     return {
       name: workName(),
       projectId,
+      title: 'shop',
       trust: 'admin-token',
       env: {},
       log,
@@ -86,31 +88,40 @@ export async function testRuntime(settings, installationId = newId('i')) {
     const defaults = files.Dockerfile
       ? { type: 'dockerfile', context: '', dockerfile: 'Dockerfile' }
       : { type: 'node', dependencies: null, build: [] };
-    return runtime.build({ ...work(options), source: sourceOf(files), storeOutput }, { ...defaults, ...plan });
+    return runtime.artifacts.build(
+      { ...work(options), source: sourceOf(files), storeOutput },
+      { ...defaults, ...plan },
+    );
   }
 
-  async function start(built, release = {}, options = {}) {
-    const spec = {
-      ...work(options),
-      release: { type: 'server', runtime: runtime.name, start: node('app.js'), ...built, ...release },
-    };
-    await runtime.start(spec);
+  function specOf({ artifact, port }, settings = {}, options = {}) {
+    const service = { name: 'web', type: 'web', root: '', path: '/', start: node('app.js'), port, ...settings };
+    return { ...work(), artifact, service, volumeId: options.projectId ?? projectId, peers: [], ...options };
+  }
+
+  async function start(built, settings = {}, options = {}) {
+    const spec = specOf(built, settings, options);
+    await runtime.running.start(spec);
     return spec;
   }
 
-  async function healthy({ name }) {
-    const [address] = await waitUntilHealthy(runtime, name, {
-      ...work(),
-      host: 'app.localhost',
-      timeoutSeconds: 90,
-      readsPort: false,
-    });
+  async function healthy({ name, service }) {
+    const [address] = await waitUntilReady(
+      runtime.running,
+      name,
+      { readsPort: false, ...service },
+      {
+        ...work(),
+        host: 'app.localhost',
+        timeoutSeconds: 90,
+      },
+    );
     return address;
   }
 
   async function output({ name }, lines = 100) {
     let text = '';
-    for await (const piece of runtime.output(name, { lines })) text += piece;
+    for await (const piece of runtime.running.output(name, { lines })) text += piece;
     return text;
   }
 

@@ -20,26 +20,28 @@ export function conformance(settings) {
 
     const other = await rig.open();
     const state = { name: spec.name, projectId: rig.projectId, running: true, addresses: [address] };
-    expect(await other.list()).toMatchObject([state]);
-    expect(await other.inspect(spec.name)).toMatchObject(state);
-    await expect.poll(async () => (await other.listeners(spec.name)).map((each) => each.address)).toEqual([address]);
+    expect(await other.running.list()).toMatchObject([state]);
+    expect(await other.running.inspect(spec.name)).toMatchObject(state);
+    await expect
+      .poll(async () => (await other.running.listeners(spec.name)).map((each) => each.address))
+      .toEqual([address]);
     await evaluate(address, 'console.log("one\\ntwo")');
     await expect.poll(() => rig.output(spec, 2)).toBe('one\ntwo\n');
 
     const following = new AbortController();
     let followed = '';
-    for await (const text of other.output(spec.name, { lines: 1, follow: following.signal })) {
+    for await (const text of other.running.output(spec.name, { lines: 1, follow: following.signal })) {
       followed += text;
       if (followed === 'two\n') await evaluate(address, 'console.error("three")');
       else following.abort();
     }
     expect(followed).toBe('two\nthree\n');
 
-    await Promise.all([other.stop(spec.name, 5), rig.runtime.stop(spec.name, 5)]);
-    await other.stop(spec.name, 5);
-    await other.stop(workName(), 5);
-    expect(await other.list()).toEqual([]);
-    expect(await other.inspect(spec.name)).toBeUndefined();
+    await Promise.all([other.running.stop(spec.name, 5), rig.runtime.running.stop(spec.name, 5)]);
+    await other.running.stop(spec.name, 5);
+    await other.running.stop(workName(), 5);
+    expect(await other.running.list()).toEqual([]);
+    expect(await other.running.inspect(spec.name)).toBeUndefined();
     await expect(evaluate(address, '1')).rejects.toThrow();
   });
 
@@ -49,8 +51,8 @@ export function conformance(settings) {
     const address = await rig.healthy(spec);
     const watching = new AbortController();
     const exited = new Promise((resolve) => {
-      const look = () => rig.runtime.inspect(spec.name).then((state) => state?.running || resolve(state));
-      rig.runtime.watch(look, watching.signal);
+      const look = () => rig.runtime.running.inspect(spec.name).then((state) => state?.running || resolve(state));
+      rig.runtime.running.watch(look, watching.signal);
     });
     await evaluate(address, 'console.error("giving up"); setTimeout(() => process.exit(7), 50); 0');
     expect(await exited.finally(() => watching.abort())).toMatchObject({ running: false, exit: 'exit code 7' });
@@ -113,26 +115,26 @@ export function conformance(settings) {
     const first = await rig.start(built, release);
     const onSignal = `process.once('SIGTERM', () => setTimeout(() => process.exit(fs.appendFileSync('data/notes', 'stopped ')), 300)); 0`;
     await evaluate(await rig.healthy(first), onSignal);
-    await rig.runtime.stop(first.name, 30);
-    await rig.runtime.run(first, shell('printf migrated >>data/notes'));
-    await expect(rig.runtime.run(first, shell('echo no table; exit 4'))).rejects.toMatchObject({
-      code: 'release_command_failed',
-      message: expect.stringContaining('exit code 4'),
+    await rig.runtime.running.stop(first.name, 30);
+    await rig.runtime.running.run(first, shell('printf migrated >>data/notes'));
+    expect(await rig.runtime.running.run(first, shell('echo no table; exit 4'))).toEqual({
+      code: 4,
+      exit: 'exit code 4',
     });
-    expect(rig.log).toContain('\nno table');
+    expect(rig.log).toContain('no table');
 
-    const volume = await buffer(await rig.runtime.exportVolume(rig.projectId));
-    const artifact = await buffer(await rig.runtime.exportArtifact(built.artifact));
-    await rig.runtime.removeVolume(rig.projectId);
-    await rig.runtime.sweep(keeping());
-    expect(await rig.runtime.exportVolume(rig.projectId)).toBeUndefined();
+    const volume = await buffer(await rig.runtime.volumes.export({ id: rig.projectId, projectId: rig.projectId }));
+    const artifact = await buffer(await rig.runtime.artifacts.export(built.artifact));
+    await rig.runtime.volumes.remove({ id: rig.projectId, projectId: rig.projectId });
+    await rig.runtime.artifacts.sweep(keeping());
+    expect(await rig.runtime.volumes.export({ id: rig.projectId, projectId: rig.projectId })).toBeUndefined();
     await expect(rig.start(built)).rejects.toThrow(/image|files/);
 
-    await rig.runtime.importVolume(rig.projectId, Readable.from([volume]));
-    await rig.runtime.importArtifact(built.artifact, Readable.from([artifact]));
+    await rig.runtime.volumes.import({ id: rig.projectId, projectId: rig.projectId }, Readable.from([volume]));
+    await rig.runtime.artifacts.import(built.artifact, Readable.from([artifact]));
     const address = await rig.healthy(await rig.start(built, release));
-    expect(await buffer(await rig.runtime.exportVolume(rig.projectId))).toSatisfy((tar) =>
-      tar.includes('seed stopped migrated'),
+    expect(await buffer(await rig.runtime.volumes.export({ id: rig.projectId, projectId: rig.projectId }))).toSatisfy(
+      (tar) => tar.includes('seed stopped migrated'),
     );
     const append = `fs.appendFileSync('data/notes', '!'); fs.writeFileSync('data/new', ''); fs.readFileSync('data/notes', 'utf8')`;
     expect(await evaluate(address, append)).toBe('seed stopped migrated!');
@@ -149,15 +151,15 @@ export function conformance(settings) {
     ]);
     const spec = await rig.start(live, { volume: 'data' });
     const address = await rig.healthy(spec);
-    await rig.runtime.sweep(
+    await rig.runtime.artifacts.sweep(
       keeping({ artifacts: new Set([live.artifact]), work: new Set([name]), projectIds: new Set([rig.projectId]) }),
     );
 
-    const check = ({ runtime, work }, built) => runtime.run({ ...work(), release: built }, node('--check', 'app.js'));
+    const check = ({ runtime, specOf }, built) => runtime.running.run(specOf(built), node('--check', 'app.js'));
     await Promise.all([check(rig, live), check(rig, claimed), check(stranger, foreign)]);
     await expect(check(rig, old)).rejects.toThrow(/image|files/);
     expect(await evaluate(address, `process.on('SIGTERM', () => {}); 'alive'`)).toBe('alive');
-    await rig.runtime.stop(spec.name, 0.2);
+    await rig.runtime.running.stop(spec.name, 0.2);
     await expect(evaluate(address, '1')).rejects.toThrow();
   });
 }

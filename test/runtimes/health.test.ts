@@ -14,7 +14,7 @@ test('a redirect, 401 or 404 counts as up, unless a health path is set; the prob
     node(listen(`response.statusCode = request.headers.host === 'app.example' ? request.url.slice(1) || 404 : 500`)),
   );
   const [address] = await healthy('a-1');
-  const up = (healthPath, host = 'app.example') => answers(address, { host, healthPath });
+  const up = (healthPath, host = 'app.example') => answers(address, { type: 'web', healthPath }, host);
   expect(await Promise.all([up(), up('/302'), up('/204'), up('/401'), up(undefined, 'other')])).toEqual([
     true,
     true,
@@ -29,20 +29,20 @@ test('a slow app that reads PORT is waited for, and not taken for the metrics po
   const { runtime, start, healthy, path } = testRuntime();
   const whenTold = `const timer = setInterval(() => { if (require('fs').existsSync('go')) { clearInterval(timer); ${listen('')} } }, 10);`;
   await start('a-1', node(listen('', 0) + whenTold));
-  await expect.poll(() => runtime.listeners('a-1')).toHaveLength(1);
-  const { listeners } = runtime;
+  await expect.poll(() => runtime.running.listeners('a-1')).toHaveLength(1);
+  const { listeners } = runtime.running;
   let looks = 0;
-  runtime.listeners = (name) => {
+  runtime.running.listeners = (name) => {
     if (++looks === 5) writeFileSync(path('releases/a-1/go'), '');
     return listeners(name);
   };
-  expect(await healthy('a-1', { readsPort: true })).toEqual((await runtime.inspect('a-1')).addresses);
+  expect(await healthy('a-1', { readsPort: true })).toEqual((await runtime.running.inspect('a-1')).addresses);
 });
 
 test('of two other ports that both answer, neither is guessed at', async () => {
   const { runtime, start, healthy } = testRuntime();
   await start('a-1', node(listen('', 0) + listen('', 0)));
-  await expect.poll(() => runtime.listeners('a-1')).toHaveLength(2);
+  await expect.poll(() => runtime.running.listeners('a-1')).toHaveLength(2);
   await expect(healthy('a-1', { readsPort: false })).rejects.toThrow(
     /listens on \S+ and \S+, but is expected on 127.0.0.1:\d+/,
   );
@@ -51,8 +51,8 @@ test('of two other ports that both answer, neither is guessed at', async () => {
 test.runIf(process.platform === 'linux')('a port that another program also listens on is not used', async () => {
   const { runtime, start, healthy } = testRuntime();
   await start('old-1', node(listen('', 0)));
-  await expect.poll(() => runtime.listeners('old-1')).toHaveLength(1);
-  const port = (await runtime.listeners('old-1'))[0].bound.split(':')[1];
+  await expect.poll(() => runtime.running.listeners('old-1')).toHaveLength(1);
+  const port = (await runtime.running.listeners('old-1'))[0].bound.split(':')[1];
   await start('new-1', node(listen('', port).replace('127.0.0.1', '127.0.0.2')));
   await expect(healthy('new-1', { readsPort: false })).rejects.toThrow(
     `listens on 127.0.0.2:${port}, but is expected on`,

@@ -7,14 +7,17 @@ import { createWorkshop } from './workshop.js';
 export function createDockerRuntime(engine: Engine, scope: string): Runtime {
   const workshop = createWorkshop(engine);
   return {
-    ...workshop.shared,
-    ...createInstances(engine, workshop),
     name: 'docker',
     scope,
-    async build(job, plan) {
-      // Says so before the build, if the app could not be reached after it.
-      if (plan.type === 'dockerfile' || !plan.outputs) await workshop.networking.access();
-      return workshop.shared.build(job, plan);
+    artifacts: {
+      ...workshop.artifacts,
+      async build(job, recipe) {
+        // Says so before the build, if the app could not be reached after it.
+        if (recipe.type !== 'node' || !recipe.outputs) await workshop.networking.access();
+        return workshop.artifacts.build(job, recipe);
+      },
     },
+    running: { ...createInstances(engine, workshop), run: workshop.run, endStrays: workshop.endStrays },
+    volumes: workshop.volumes,
   };
 }

@@ -1,12 +1,13 @@
 import type { ContainerCreateOptions, ContainerInspectInfo } from 'dockerode';
 import { ShiponceError } from '../../errors/error.js';
-import type { InstanceSpec, InstanceState, Runtime } from '../runtime.js';
+import { ONLY_SERVICE } from '../../releases/service.js';
+import type { InstanceSpec, InstanceState, Running } from '../runtime.js';
 import { randomAddress } from './bridges.js';
 import { createContainer, removeContainer } from './containers.js';
 import { type Engine, getStream, ignoring, reasonOf, statusOf } from './engine.js';
 import { toldAt } from './launch.js';
 import { socketsIn } from './listeners.js';
-import { APP_PREFIX, ours, PORT_LABEL, PROJECT_LABEL } from './names.js';
+import { APP_PREFIX, ours, PORT_LABEL, PROJECT_LABEL, SERVICE_LABEL } from './names.js';
 import { repeat } from './repeat.js';
 import { framedText, readProgress } from './streams.js';
 import type { Workshop } from './workshop.js';
@@ -14,7 +15,7 @@ import type { Workshop } from './workshop.js';
 const ADDRESS_TRIES = 8;
 const ANY_HOST = ['0.0.0.0', '[::]'];
 
-type Instances = Pick<Runtime, 'start' | 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'stop'>;
+type Instances = Pick<Running, 'start' | 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'stop'>;
 
 /** Apps as containers. Nothing restarts them but the orchestrator, which first puts the firewall rules in place. */
 export function createInstances(engine: Engine, workshop: Workshop): Instances {
@@ -24,8 +25,11 @@ export function createInstances(engine: Engine, workshop: Workshop): Instances {
 
   async function start(spec: InstanceSpec): Promise<void> {
     const access = await workshop.networking.access();
-    const { options, bridge, port } = await workshop.containerFor(spec, spec.release.start);
-    const request: ContainerCreateOptions = { ...options, Labels: { ...options.Labels, [PORT_LABEL]: String(port) } };
+    const { options, bridge, port } = await workshop.containerFor(spec, spec.service.start);
+    const request: ContainerCreateOptions = {
+      ...options,
+      Labels: { ...options.Labels, [PORT_LABEL]: String(port), [SERVICE_LABEL]: spec.service.name },
+    };
     if (access === 'loopback') {
       request.ExposedPorts = { [`${port}/tcp`]: {} };
       request.HostConfig = { ...options.HostConfig, PortBindings: { [`${port}/tcp`]: [{ HostIp: '127.0.0.1' }] } };
@@ -53,7 +57,7 @@ export function createInstances(engine: Engine, workshop: Workshop): Instances {
     const { State, Config, NetworkSettings, Created } = found;
     const port = Config.Labels[PORT_LABEL];
     const published = NetworkSettings.Ports?.[`${port}/tcp`]?.[0]?.HostPort;
-    const state = stateOf(name, Config.Labels, addressIn(NetworkSettings), published);
+    const state = runningInstance(name, Config.Labels, addressIn(NetworkSettings), published);
     if (State.Running) return state;
     const starting = State.Status === 'created' && Date.now() - Date.parse(Created) < 30_000;
     return { ...state, addresses: [], running: starting, exit: starting ? undefined : exitOf(found) };
@@ -66,7 +70,9 @@ export function createInstances(engine: Engine, workshop: Workshop): Instances {
       const name = Names[0]?.slice(1 + APP_PREFIX.length) ?? '';
       const published = Ports?.find(({ PublicPort }) => PublicPort)?.PublicPort;
       states.push(
-        State === 'running' ? stateOf(name, Labels, addressIn(NetworkSettings), published) : await inspect(name),
+        State === 'running'
+          ? runningInstance(name, Labels, addressIn(NetworkSettings), published)
+          : await inspect(name),
       );
     }
     return states.filter((state) => state !== undefined);
@@ -123,7 +129,7 @@ export function createInstances(engine: Engine, workshop: Workshop): Instances {
 const addressIn = (settings: { Networks: Record<string, { IPAddress: string }> }) =>
   Object.values(settings.Networks ?? {})[0]?.IPAddress;
 
-function stateOf(
+function runningInstance(
   name: string,
   labels: Record<string, string>,
   ip?: string,
@@ -131,7 +137,14 @@ function stateOf(
 ): InstanceState {
   const port = labels[PORT_LABEL];
   const addresses = published ? [`127.0.0.1:${published}`] : ip ? [`${ip}:${port}`] : [];
-  return { name, projectId: labels[PROJECT_LABEL] ?? '', running: true, addresses, told: toldAt(port) };
+  return {
+    name,
+    projectId: labels[PROJECT_LABEL] ?? '',
+    service: labels[SERVICE_LABEL] ?? ONLY_SERVICE,
+    running: true,
+    addresses,
+    told: toldAt(port),
+  };
 }
 
 function exitOf({ State, HostConfig }: ContainerInspectInfo): string {

@@ -40,7 +40,7 @@ export interface Launch {
   volumePath?: string;
 }
 
-export function launchOf(image: ImageInspectInfo, { release, env }: InstanceSpec, command?: Command): Launch {
+export function launchOf(image: ImageInspectInfo, { service, env }: InstanceSpec, command?: Command): Launch {
   const { WorkingDir, Labels, Entrypoint, Cmd, StopSignal } = image.Config as typeof image.Config & {
     StopSignal?: string;
   };
@@ -56,12 +56,12 @@ export function launchOf(image: ImageInspectInfo, { release, env }: InstanceSpec
     ? argv[0]
     : [Entrypoint?.[0], Cmd?.[0]].find((each) => each && LAUNCHER.test(posix.basename(each)));
   const relays = !StopSignal && LAUNCHER.test(posix.basename(program ?? ''));
-  const port = release.port ?? DEFAULT_PORT;
+  const port = service.port ?? DEFAULT_PORT;
   return {
     argv: relays ? ['/bin/sh', '-c', RELAY_SIGNAL, 'shiponce', ...argv] : argv,
     cwd: folderOf(command),
     env: envList({ ...command?.env, ...env, HOST, PORT: String(port) }),
     port,
-    volumePath: release.volume && posix.resolve(folderOf(release.start), release.volume),
+    volumePath: service.volume && posix.resolve(folderOf(service.start), service.volume),
   };
 }

@@ -4,6 +4,7 @@ import type { Engine } from './engine.js';
 
 export const INSTALLATION_LABEL = 'shiponce.installation';
 export const PROJECT_LABEL = 'shiponce.project';
+export const SERVICE_LABEL = 'shiponce.service';
 export const TRUST_LABEL = 'shiponce.trust';
 export const WORK_LABEL = 'shiponce.work';
 export const PORT_LABEL = 'shiponce.port';
@@ -33,7 +34,7 @@ export const ours = ({ installationId }: Engine) => ({ label: [`${INSTALLATION_L
 export const repositoryOf = ({ installationId }: Engine, projectId: string) =>
   `shiponce/${installationId}/${projectId}`;
 
-export const volumeOf = ({ installationId }: Engine, projectId: string) => `shiponce-${installationId}-${projectId}`;
+export const volumeOf = ({ installationId }: Engine, id: string) => `shiponce-${installationId}-${id}`;
 
 /** Where a Node app is in its image. */
 export const APP_FOLDER = '/app';

@@ -1,6 +1,7 @@
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ImageInfo } from 'dockerode';
+import { isClaimed } from '../commands.js';
 import type { InUse } from '../runtime.js';
 import { removeContainer } from './containers.js';
 import { type Engine, ignoring } from './engine.js';
@@ -34,9 +35,18 @@ export interface Sweeping {
 const ageOf = (createdSeconds: number) => Date.now() / 1000 - createdSeconds;
 
 /** Whether the work of this name, begun at that time, is over. */
-export function isLeftOver({ work }: InUse, name: string, createdSeconds: number): boolean {
-  const claim = /^[^-]+-\d+(?=-|$)/.exec(name)?.[0];
-  return claim ? !work.has(claim) : ageOf(createdSeconds) > UNCLAIMED_SECONDS;
+export function isLeftOver({ work }: Pick<InUse, 'work'>, name: string, createdSeconds: number): boolean {
+  return /^[^-]+-\d+(-|$)/.test(name) ? !isClaimed(work, name) : ageOf(createdSeconds) > UNCLAIMED_SECONDS;
+}
+
+export async function endStrayContainers(engine: Engine, claims: () => Promise<Set<string>>): Promise<void> {
+  const jobs = await engine.docker.listContainers({ all: true, filters: { ...ours(engine), name: [JOB_PREFIX] } });
+  if (jobs.length === 0) return;
+  const work = await claims();
+  for (const { Id, Names, Created } of jobs) {
+    if (isLeftOver({ work }, Names[0]?.slice(1 + JOB_PREFIX.length) ?? '', Created))
+      await removeContainer(engine.docker.getContainer(Id));
+  }
 }
 
 /** Removes the containers, networks and images of this installation that nothing refers to. */

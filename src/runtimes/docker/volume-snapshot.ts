@@ -1,3 +1,4 @@
+import type { Volume } from '../runtime.js';
 import { createTool, removeContainer, runToEnd, uniqueSuffix } from './containers.js';
 import { type Engine, ignoring } from './engine.js';
 import { BACKUP_TOOL, ours, PROJECT_LABEL, TOOL_PREFIX, volumeOf } from './names.js';
@@ -6,10 +7,13 @@ import { findVolume, mountOf } from './volumes.js';
 const copierName = (projectId: string) => `${BACKUP_TOOL}${projectId}-`;
 
 /** A tar of a volume at one moment. Its app is paused for as long as a copy on the engine's disk takes. */
-export async function snapshotVolume(engine: Engine, projectId: string): Promise<NodeJS.ReadableStream | undefined> {
+export async function snapshotVolume(
+  engine: Engine,
+  { id, projectId }: Volume,
+): Promise<NodeJS.ReadableStream | undefined> {
   const { docker } = engine;
-  if (!(await findVolume(engine, projectId))) return undefined;
-  const Mounts = [{ ...mountOf(engine, projectId, '/volume'), ReadOnly: true }];
+  if (!(await findVolume(engine, id))) return undefined;
+  const Mounts = [{ ...mountOf(engine, id, '/volume'), ReadOnly: true }];
   const copier = await createTool(
     engine,
     ['cp', '-a', '/volume', '/copy'],
@@ -19,7 +23,7 @@ export async function snapshotVolume(engine: Engine, projectId: string): Promise
   const remove = () => removeContainer(copier).catch(() => {});
   try {
     const using = await docker.listContainers({
-      filters: { volume: [volumeOf(engine, projectId)], status: ['running'] },
+      filters: { volume: [volumeOf(engine, id)], status: ['running'] },
     });
     const writers = using.filter(({ Labels }) => Labels[PROJECT_LABEL]).map(({ Id }) => docker.getContainer(Id));
     try {

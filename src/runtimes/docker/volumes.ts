@@ -1,81 +1,71 @@
 import { text } from 'node:stream/consumers';
 import type { Container, ImageInspectInfo, MountSettings } from 'dockerode';
 import { extract } from 'tar-stream';
-import type { InstanceSpec } from '../runtime.js';
-import {
-  createContainer,
-  createTool,
-  jobName,
-  removeContainer,
-  runTool,
-  uniqueSuffix,
-  usingContainer,
-} from './containers.js';
+import type { Volume } from '../runtime.js';
+import { createContainer, createTool, removeContainer, runTool, uniqueSuffix, usingContainer } from './containers.js';
 import { type Engine, ignoring } from './engine.js';
-import { BACKUP_TOOL, labelsOf, ours, volumeOf } from './names.js';
+import { BACKUP_TOOL, labelsOf, ours, TOOL_PREFIX, volumeOf } from './names.js';
 
-export const findVolume = (engine: Engine, projectId: string) =>
-  engine.docker.getVolume(volumeOf(engine, projectId)).inspect().catch(ignoring(404));
+export const findVolume = (engine: Engine, id: string) =>
+  engine.docker.getVolume(volumeOf(engine, id)).inspect().catch(ignoring(404));
 
 /** NoCopy, or the engine would give an empty volume back to root at every start. */
-export const mountOf = (engine: Engine, projectId: string, Target: string) =>
-  ({ Type: 'volume', Source: volumeOf(engine, projectId), Target, VolumeOptions: { NoCopy: true } }) as MountSettings;
+export const mountOf = (engine: Engine, id: string, Target: string) =>
+  ({ Type: 'volume', Source: volumeOf(engine, id), Target, VolumeOptions: { NoCopy: true } }) as MountSettings;
 
-const createVolume = (engine: Engine, projectId: string) =>
-  engine.docker.createVolume({ Name: volumeOf(engine, projectId), Labels: labelsOf(engine, projectId) });
-
-export type Volumes = ReturnType<typeof createVolumes>;
+const createVolume = (engine: Engine, { id, projectId }: Volume) =>
+  engine.docker.createVolume({ Name: volumeOf(engine, id), Labels: labelsOf(engine, projectId) });
 
 export function createVolumes(engine: Engine) {
   /** Who each volume was last given to, to spare the next start that work. */
   const givenTo = new Map<string, string>();
 
-  async function remove(projectId: string): Promise<void> {
-    givenTo.delete(projectId);
+  async function remove({ id }: Volume): Promise<void> {
+    givenTo.delete(id);
     // Swarm removes the containers of ended tasks in its own time.
     const filters = {
       ...ours(engine),
-      volume: [volumeOf(engine, projectId)],
+      volume: [volumeOf(engine, id)],
       status: ['created', 'exited', 'removing', 'dead'],
     };
     for (const { Id } of await engine.docker.listContainers({ all: true, filters }))
       await removeContainer(engine.docker.getContainer(Id));
-    await engine.docker.getVolume(volumeOf(engine, projectId)).remove().catch(ignoring(404));
+    await engine.docker.getVolume(volumeOf(engine, id)).remove().catch(ignoring(404));
   }
 
   return {
     remove,
 
     /** Makes the volume if it is new, with the image's files at that path, and gives it to the image's user. */
-    async prepare({ projectId, name }: InstanceSpec, image: ImageInspectInfo, path: string): Promise<void> {
-      const exists = await findVolume(engine, projectId);
+    async prepare({ id, projectId }: Volume, image: ImageInspectInfo, path: string): Promise<void> {
+      const exists = await findVolume(engine, id);
       const { User = '' } = image.Config;
-      if (exists && givenTo.get(projectId) === User) return;
-      if (!exists) await createVolume(engine, projectId);
-      const seeding = await createContainer(engine, jobName(name), {
+      if (exists && givenTo.get(id) === User) return;
+      if (!exists) await createVolume(engine, { id, projectId });
+      const seeding = await createContainer(engine, TOOL_PREFIX + uniqueSuffix(), {
         Image: image.Id,
         Entrypoint: ['never-started'],
         Labels: labelsOf(engine, projectId),
         HostConfig: {
           NetworkMode: 'none',
-          Mounts: [{ Type: 'volume', Source: volumeOf(engine, projectId), Target: path }],
+          Mounts: [{ Type: 'volume', Source: volumeOf(engine, id), Target: path }],
         },
       });
       const uid = await usingContainer(seeding, () => uidOf(seeding, User));
       if (uid !== '0') {
         const argv = ['find', '/volume', '!', '-user', uid, '-exec', 'chown', '-h', uid, '{}', '+'];
-        await runTool(engine, argv, { Mounts: [mountOf(engine, projectId, '/volume')] });
+        await runTool(engine, argv, { Mounts: [mountOf(engine, id, '/volume')] });
       }
-      givenTo.set(projectId, User);
+      givenTo.set(id, User);
     },
 
-    async import(projectId: string, tar: NodeJS.ReadableStream): Promise<void> {
-      await remove(projectId);
-      await createVolume(engine, projectId);
+    async import({ id, projectId }: Volume, tar: NodeJS.ReadableStream): Promise<void> {
+      await remove({ id, projectId });
+      await createVolume(engine, { id, projectId });
       const holder = await createTool(
         engine,
         ['never-started'],
-        { Mounts: [mountOf(engine, projectId, '/volume')] },
+        { Mounts: [mountOf(engine, id, '/volume')] },
         BACKUP_TOOL + uniqueSuffix(),
       );
       await usingContainer(holder, () => holder.putArchive(tar, { path: '/volume' }));

@@ -1,44 +1,37 @@
 import type { Command } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
-import { labelOf, releaseCommandFailed } from '../commands.js';
-import type { InstanceSpec, Runtime } from '../runtime.js';
+import type { Artifacts, Execution, Exit, InstanceSpec, Volume } from '../runtime.js';
 import { confinement, createContainer, jobName, runToEnd, usingContainer } from './containers.js';
 import { buildDockerfile } from './dockerfile-build.js';
 import { type Engine, reasonOf, statusOf } from './engine.js';
-import { loadImage, releaseImage } from './images.js';
+import { findImage, loadImage, releaseImage } from './images.js';
 import { launchOf } from './launch.js';
 import { labelsOf } from './names.js';
 import { createNetworking, RULES_REFRESH_MS } from './networking.js';
 import { buildNode } from './node-build.js';
 import { repeat } from './repeat.js';
-import { type Sweeping, sweepEngine } from './sweep.js';
+import { endStrayContainers, type Sweeping, sweepEngine } from './sweep.js';
 import { resumeAbandoned, snapshotVolume } from './volume-snapshot.js';
 import { createVolumes, mountOf } from './volumes.js';
-
-type Shared = Pick<
-  Runtime,
-  'build' | 'run' | 'sweep' | 'removeVolume' | 'exportVolume' | 'importVolume' | 'exportArtifact' | 'importArtifact'
->;
 
 export type Workshop = ReturnType<typeof createWorkshop>;
 
 /** All that happens on the server's own engine under both `docker` and `swarm`: everything but running the apps. */
 export function createWorkshop(engine: Engine, onDiscard?: Sweeping['onDiscard']) {
   const networking = createNetworking(engine);
-  const volumes = createVolumes(engine);
+  const volumes = { ...createVolumes(engine), export: (volume: Volume) => snapshotVolume(engine, volume) };
   const building = new Set<{ projectId: string }>();
   const isBuilding = (projectId: string) => [...building].some((job) => job.projectId === projectId);
 
   /** The options of a container that runs a release, with its volume made ready. */
   async function containerFor(spec: InstanceSpec, command: Command | undefined) {
-    const [image, bridge] = await Promise.all([
-      releaseImage(engine, spec.release.artifact),
-      networking.bridgeFor(spec.trust),
-    ]);
+    const [image, bridge] = await Promise.all([releaseImage(engine, spec.artifact), networking.bridgeFor(spec.trust)]);
     const { argv, cwd, env, port, volumePath } = launchOf(image, spec, command);
-    if (volumePath) await volumes.prepare(spec, image, volumePath);
+    const volume =
+      volumePath && spec.volumeId ? { id: spec.volumeId, projectId: spec.projectId, path: volumePath } : undefined;
+    if (volume) await volumes.prepare(volume, image, volume.path);
     const options = {
-      Image: spec.release.artifact,
+      Image: spec.artifact,
       Entrypoint: argv,
       WorkingDir: cwd,
       Env: env,
@@ -46,14 +39,15 @@ export function createWorkshop(engine: Engine, onDiscard?: Sweeping['onDiscard']
       HostConfig: {
         ...confinement(engine, 'app'),
         NetworkMode: bridge.name,
-        Mounts: volumePath ? [mountOf(engine, spec.projectId, volumePath)] : [],
+        Mounts: volume ? [mountOf(engine, volume.id, volume.path)] : [],
       },
     };
     return { options, bridge, port };
   }
 
-  const shared: Shared = {
+  const artifacts: Artifacts = {
     async build(job, plan) {
+      if (plan.type === 'image') throw new ShiponceError('build_failed', 'This server cannot run a ready-made image.');
       building.add(job);
       try {
         return await (plan.type === 'node'
@@ -67,21 +61,18 @@ export function createWorkshop(engine: Engine, onDiscard?: Sweeping['onDiscard']
       }
     },
 
-    async run(spec, command) {
-      const { options } = await containerFor(spec, command);
-      spec.log(`$ ${labelOf(command)}\n`);
-      const container = await createContainer(engine, jobName(spec.name), options);
-      const code = await usingContainer(container, () => runToEnd(container, spec.log), { signal: spec.signal });
-      if (code !== 0) throw releaseCommandFailed(command, `exit code ${code}`);
-    },
-
+    has: async (artifact) => (await findImage(engine, artifact)) !== undefined,
     sweep: (inUse) => sweepEngine(engine, inUse, { isBuilding, onDiscard }),
-    removeVolume: volumes.remove,
-    importVolume: volumes.import,
-    exportVolume: (projectId) => snapshotVolume(engine, projectId),
-    exportArtifact: (artifact) => engine.docker.getImage(artifact).get(),
-    importArtifact: (_artifact, tar) => loadImage(engine, tar),
+    export: (artifact) => engine.docker.getImage(artifact).get(),
+    import: (_artifact, tar) => loadImage(engine, tar),
   };
+
+  async function run(spec: Execution, command: Command | undefined): Promise<Exit> {
+    const { options } = await containerFor(spec, command);
+    const container = await createContainer(engine, jobName(spec.name), options);
+    const code = await usingContainer(container, () => runToEnd(container, spec.log), { signal: spec.signal });
+    return { code, exit: `exit code ${code}` };
+  }
 
   /** Chores for as long as an orchestrator watches. */
   function tend(signal: AbortSignal): void {
@@ -89,5 +80,7 @@ export function createWorkshop(engine: Engine, onDiscard?: Sweeping['onDiscard']
     void repeat(engine, 15_000, signal, () => resumeAbandoned(engine));
   }
 
-  return { shared, networking, volumes, containerFor, tend };
+  const endStrays = (work: () => Promise<Set<string>>) => endStrayContainers(engine, work);
+
+  return { artifacts, run, endStrays, networking, volumes, containerFor, tend };
 }

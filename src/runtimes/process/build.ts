@@ -2,11 +2,11 @@ import { chmod, copyFile, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Command } from '../../contract/release.js';
 import type { NodePlan } from '../../plan/recipe.js';
-import { buildFailed } from '../commands.js';
+import { buildFailed, labelOf } from '../commands.js';
 import { registrySettings } from '../registry-settings.js';
 import type { BuildJob, Built } from '../runtime.js';
 import { findSite } from '../site-output.js';
-import { attend } from './attended.js';
+import { withCommands } from './commands.js';
 import { type DependencyCache, expireDownloads } from './dependency-cache.js';
 import { homeOf, withAuthorities, writeRegistrySettings } from './environment.js';
 import { discard, type Folders } from './folders.js';
@@ -20,11 +20,12 @@ export async function buildInFolder(folders: Folders, cache: DependencyCache, jo
   await Promise.all([hideParentPackages(folders.root), discard(folders, release)]);
 
   try {
-    await attend(folders, job, async (run) => {
+    await withCommands(folders, job, async (run) => {
       async function runAll(steps: Command[]) {
         for (const step of steps) {
-          const exit = await run(withAuthorities(step), release);
-          if (exit) throw buildFailed(step, exit);
+          job.log(`$ ${labelOf(step)}\n`);
+          const { code, exit } = await run(withAuthorities(step), release);
+          if (code !== 0) throw buildFailed(step, exit);
         }
       }
       async function install(steps: Command[]) {

@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { ShiponceError } from '../../errors/error.js';
 import { ifAbsent } from '../../errors/if-absent.js';
-import type { InstanceSpec, InstanceState, Runtime } from '../runtime.js';
+import { ONLY_SERVICE } from '../../releases/service.js';
+import type { InstanceSpec, InstanceState, Running } from '../runtime.js';
 import { environmentOf, homeOf } from './environment.js';
 import { type Folders, namesIn } from './folders.js';
 import { readLogFiles } from './instance-output.js';
@@ -25,12 +26,13 @@ const WATCH_EVERY_MS = 500;
 /** All that any server process needs to adopt an instance. It holds no env. */
 interface InstanceRecord {
   projectId: string;
+  service?: string;
   port: number;
   createdAt: number;
   supervisor?: { pid: number; identity?: string };
 }
 
-type Instances = Pick<Runtime, 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'stop'> & {
+type Instances = Pick<Running, 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'stop'> & {
   start(spec: InstanceSpec, release: string): Promise<void>;
 };
 
@@ -51,11 +53,16 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
 
   async function start(spec: InstanceSpec, release: string): Promise<void> {
     const { name, projectId } = spec;
-    const command = spec.release.start;
+    const command = spec.service.start;
     if (!command) throw new ShiponceError('start_failed', 'This release has no start command. Publish it again.');
     const folder = folderOf(name);
     if (existsSync(folder)) await stop(name, 0);
-    const record = { projectId, port: await reservePort(folders, name), createdAt: Date.now() };
+    const record = {
+      projectId,
+      service: spec.service.name,
+      port: await reservePort(folders, name),
+      createdAt: Date.now(),
+    };
     mkdirSync(homeOf(folders, projectId), { recursive: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     write(name, record);
@@ -79,8 +86,8 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
   async function inspect(name: string): Promise<InstanceState | undefined> {
     const record = await read(name);
     if (!record) return undefined;
-    const { supervisor, projectId } = record;
-    const state = { name, projectId, addresses: [`${HOST}:${record.port}`] };
+    const { supervisor, projectId, service = ONLY_SERVICE } = record;
+    const state = { name, projectId, service, addresses: [`${HOST}:${record.port}`] };
     const supervised = supervisor
       ? supervisor.identity !== undefined && supervisor.identity === (await processTable.identify(supervisor.pid))
       : Date.now() - record.createdAt < LAUNCH_MS;

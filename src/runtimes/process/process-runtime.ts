@@ -2,15 +2,14 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Logger } from 'pino';
 import { ShiponceError } from '../../errors/error.js';
-import { releaseCommandFailed } from '../commands.js';
 import type { InstanceSpec, Runtime, Work } from '../runtime.js';
 import { packFolder, unpackFolder } from './archives.js';
-import { attend } from './attended.js';
 import { buildInFolder } from './build.js';
+import { withCommands } from './commands.js';
 import { createDependencyCache } from './dependency-cache.js';
 import { discard, emptyTrash, foldersIn } from './folders.js';
 import { createInstances } from './instances.js';
-import { sweep } from './sweep.js';
+import { endStrays, sweep } from './sweep.js';
 import { linkVolume, snapshotVolume } from './volumes.js';
 
 interface ProcessRuntimeDeps {
@@ -40,52 +39,57 @@ export function createProcessRuntime({ config, scope, logger }: ProcessRuntimeDe
 
   async function prepare(spec: InstanceSpec): Promise<string> {
     requireAdmin(spec);
-    const release = existingRelease(spec.release.artifact);
+    const release = existingRelease(spec.artifact);
     await linkVolume(folders, spec, release);
     return release;
   }
 
   return {
-    ...instances,
     name: 'process',
     scope,
 
-    async build(job, plan) {
-      if (plan.type === 'dockerfile') throw dockerRequired();
-      requireAdmin(job);
-      return buildInFolder(folders, cache, job, plan);
+    artifacts: {
+      async build(job, recipe) {
+        if (recipe.type === 'dockerfile') throw dockerRequired();
+        if (recipe.type === 'image') throw dockerRequired(recipe.image);
+        requireAdmin(job);
+        return buildInFolder(folders, cache, job, recipe);
+      },
+      has: async (artifact) => existsSync(releaseOf(artifact)),
+      async sweep(inUse) {
+        await sweep(folders, inUse);
+        freeSpace();
+      },
+      export: async (artifact) => packFolder(existingRelease(artifact)),
+      import: (artifact, tar) => unpackFolder(folders, releaseOf(artifact), tar),
     },
 
-    async run(spec, command) {
-      const release = await prepare(spec);
-      const exit = await attend(folders, spec, (run) => run(command, release));
-      if (exit) throw releaseCommandFailed(command, exit);
+    running: {
+      ...instances,
+      start: async (spec) => instances.start(spec, await prepare(spec)),
+      async run(execution, command) {
+        if (!command) throw new ShiponceError('start_failed', 'This service has no command. Publish it again.');
+        const release = await prepare(execution);
+        return withCommands(folders, execution, (run) => run(command, release));
+      },
+      endStrays: (work) => endStrays(folders, work),
     },
 
-    start: async (spec) => instances.start(spec, await prepare(spec)),
-
-    async sweep(inUse) {
-      await sweep(folders, inUse);
-      freeSpace();
+    volumes: {
+      async remove({ id }) {
+        await discard(folders, join(folders.volumes, basename(id)));
+        freeSpace();
+      },
+      async export({ id, projectId }) {
+        const writers = (await instances.list()).filter((instance) => instance.projectId === projectId);
+        return snapshotVolume(
+          folders,
+          id,
+          writers.map(({ name }) => name),
+        );
+      },
+      import: ({ id }, tar) => unpackFolder(folders, join(folders.volumes, basename(id)), tar),
     },
-
-    async removeVolume(projectId) {
-      await discard(folders, join(folders.volumes, projectId));
-      freeSpace();
-    },
-
-    async exportVolume(projectId) {
-      const writers = (await instances.list()).filter((instance) => instance.projectId === projectId);
-      return snapshotVolume(
-        folders,
-        projectId,
-        writers.map(({ name }) => name),
-      );
-    },
-
-    importVolume: (projectId, tar) => unpackFolder(folders, join(folders.volumes, basename(projectId)), tar),
-    exportArtifact: async (artifact) => packFolder(existingRelease(artifact)),
-    importArtifact: (artifact, tar) => unpackFolder(folders, releaseOf(artifact), tar),
   };
 }
 
@@ -99,11 +103,10 @@ function requireAdmin({ trust }: Work): void {
   );
 }
 
-function dockerRequired(): ShiponceError {
-  return new ShiponceError(
-    'docker_required',
-    'This app has a Dockerfile, and this server runs without a Docker engine. Install Docker Engine ' +
-      '(https://docs.docker.com/engine/install/) and restart the server with SHIPONCE_RUNTIME=docker. ' +
-      'If it is a Node app or a static site, you can instead set "dockerfile": false in shiponce.json.',
-  );
+function dockerRequired(image?: string): ShiponceError {
+  const message =
+    `This app ${image ? `runs the image ${image}` : 'has a Dockerfile'}, and this server runs without a Docker engine. ` +
+    'Install Docker Engine (https://docs.docker.com/engine/install/) and restart the server with SHIPONCE_RUNTIME=docker.';
+  const instead = ' If it is a Node app or a static site, you can instead set "dockerfile": false in shiponce.json.';
+  return new ShiponceError('docker_required', image ? message : message + instead);
 }

@@ -2,10 +2,23 @@ import { existsSync } from 'node:fs';
 import { readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ifAbsent } from '../../errors/if-absent.js';
+import { isClaimed } from '../commands.js';
 import type { InUse } from '../runtime.js';
 import { DAY_MS, discard, type Folders, isOlder, namesIn } from './folders.js';
 import { releasePort } from './ports.js';
 import { endTree } from './process-tree.js';
+
+export async function endStrays(folders: Folders, claims: () => Promise<Set<string>>): Promise<void> {
+  const work = await namesIn(folders.work);
+  if (work.length > 0) await endUnclaimed(folders, work, await claims());
+}
+
+async function endUnclaimed(folders: Folders, work: string[], claims: Set<string>): Promise<void> {
+  for (const name of work.filter((each) => !isClaimed(claims, each))) {
+    await endTree(join(folders.work, name), 0);
+    await discard(folders, join(folders.work, name));
+  }
+}
 
 /** Ends the commands of dead workers, and moves what no row refers to into the trash. */
 export async function sweep(folders: Folders, inUse: () => Promise<InUse>): Promise<void> {
@@ -16,14 +29,10 @@ export async function sweep(folders: Folders, inUse: () => Promise<InUse>): Prom
   ]);
   if (work.length + releases.length + caches.length > 0) {
     const used = await inUse();
-    const claims = [...used.work];
-    const isClaimed = (name: string) => claims.some((prefix) => name === prefix || name.startsWith(`${prefix}-`));
-    for (const name of work.filter((each) => !isClaimed(each))) {
-      await endTree(join(folders.work, name), 0);
-      await discard(folders, join(folders.work, name));
-    }
+    await endUnclaimed(folders, work, used.work);
     for (const name of releases) {
-      if (!used.artifacts.has(name) && !isClaimed(name)) await discard(folders, join(folders.releases, name));
+      if (!used.artifacts.has(name) && !isClaimed(used.work, name))
+        await discard(folders, join(folders.releases, name));
     }
     for (const id of caches) if (!used.projectIds.has(id)) await discard(folders, join(folders.caches, id));
   }

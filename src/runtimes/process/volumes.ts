@@ -10,14 +10,10 @@ import { copyCommand, discard, type Folders } from './folders.js';
 import { groupsOf, treeOf } from './process-tree.js';
 
 /** Links a project's volume into a release. Files that the first release brings at that path become its contents. */
-export async function linkVolume(
-  folders: Folders,
-  { projectId, release }: InstanceSpec,
-  folder: string,
-): Promise<void> {
-  if (!release.volume) return;
-  const volume = join(folders.volumes, projectId);
-  const path = join(folder, release.start?.cwd ?? '', release.volume);
+export async function linkVolume(folders: Folders, { volumeId, service }: InstanceSpec, folder: string): Promise<void> {
+  if (!service.volume || !volumeId) return;
+  const volume = join(folders.volumes, volumeId);
+  const path = join(folder, service.start?.cwd ?? '', service.volume);
   const target = relative(dirname(path), volume);
   await mkdir(folders.volumes, { recursive: true });
   const present = await lstat(path).catch(ifAbsent);
@@ -38,8 +34,8 @@ for group in $groups; do kill -s CONT -- "-$group"; done
 exit $status`;
 
 /** A tar of the volume at one moment. The named instances are paused for as long as a local copy takes. */
-export async function snapshotVolume(folders: Folders, projectId: string, instances: string[]) {
-  const volume = join(folders.volumes, projectId);
+export async function snapshotVolume(folders: Folders, id: string, instances: string[]) {
+  const volume = join(folders.volumes, id);
   if (!existsSync(volume)) return undefined;
   const trees = await Promise.all(instances.map((name) => treeOf(join(folders.instances, name))));
   const groups = [...new Set(groupsOf(trees.flat()))].join(' ');

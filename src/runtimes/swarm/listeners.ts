@@ -6,7 +6,7 @@ import type { Listener } from '../runtime.js';
 import { findService, listNodes, listTasks, ownNodeId, type SwarmTask } from './cluster.js';
 import { runOnNodes } from './jobs.js';
 import type { Registry } from './registry.js';
-import { stateOf } from './service-state.js';
+import { instanceOf } from './service-state.js';
 
 /** Asking another node takes a second or two, which an app that is merely starting should not wait for. */
 const ASK_OTHER_NODES_AFTER_MS = 3000;
@@ -27,7 +27,7 @@ export async function listenersOf(engine: Engine, registry: Registry, name: stri
   const sockets = await (task.NodeID === own
     ? socketsIn(engine, container.ContainerID, container.PID)
     : socketsElsewhere(engine, registry, task, container.PID));
-  const [address] = stateOf(service, [task], nodes).addresses;
+  const [address] = instanceOf(service, [task], nodes).addresses;
   return sockets.map(({ host, port }) => {
     const published = String(port) === service.Spec.Labels[PORT_LABEL] && !/^(127\.|\[::1\])/.test(host);
     return { bound: `${host}:${port}`, ...(published && { address }) };

@@ -1,12 +1,13 @@
+import { ONLY_SERVICE } from '../../releases/service.js';
 import { toldAt } from '../docker/launch.js';
-import { APP_PREFIX, PORT_LABEL, PROJECT_LABEL } from '../docker/names.js';
+import { APP_PREFIX, PORT_LABEL, PROJECT_LABEL, SERVICE_LABEL } from '../docker/names.js';
 import type { InstanceState } from '../runtime.js';
 import { addressOf, exitOf, hasEnded, isDown, type SwarmNode, type SwarmService, type SwarmTask } from './cluster.js';
 
 const FIRST_TASKS_WITHIN_MS = 2000;
 
 /** An instance as its service's tasks show it. Swarm replaces tasks itself, so it has exited only when all have. */
-export function stateOf({ Spec, CreatedAt }: SwarmService, tasks: SwarmTask[], nodes: SwarmNode[]): InstanceState {
+export function instanceOf({ Spec, CreatedAt }: SwarmService, tasks: SwarmTask[], nodes: SwarmNode[]): InstanceState {
   const nodeOf = (task: SwarmTask) => nodes.find(({ ID }) => ID === task.NodeID);
   const reachable = tasks.filter((task) => !isDown(nodeOf(task)));
   const running = reachable.filter(
@@ -32,6 +33,7 @@ export function stateOf({ Spec, CreatedAt }: SwarmService, tasks: SwarmTask[], n
   return {
     name: Spec.Name.slice(APP_PREFIX.length),
     projectId: Spec.Labels[PROJECT_LABEL] ?? '',
+    service: Spec.Labels[SERVICE_LABEL] ?? ONLY_SERVICE,
     running: !crashed && !stopped,
     exit: crashed ? exitOf(crashed) : stopped ? 'stopped' : undefined,
     addresses: addresses.sort(),

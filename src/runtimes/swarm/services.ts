@@ -3,10 +3,10 @@ import { type Engine, getStream, ignoring } from '../docker/engine.js';
 import { APP_PREFIX, ours } from '../docker/names.js';
 import { repeat } from '../docker/repeat.js';
 import { framedText } from '../docker/streams.js';
-import type { InstanceState, Runtime } from '../runtime.js';
+import type { InstanceState, Running } from '../runtime.js';
 import { findService, hasEnded, isDown, listNodes, listServices, listTasks, type SwarmTask } from './cluster.js';
 import { logsOf } from './jobs.js';
-import { stateOf } from './service-state.js';
+import { instanceOf } from './service-state.js';
 import { GRACE_SECONDS } from './task-template.js';
 
 const WATCH_EVERY_MS = 500;
@@ -14,7 +14,7 @@ const WATCH_EVERY_MS = 500;
 const NODE_LOSS_SECONDS = 30;
 const REAP_MS = 3000;
 
-type Services = Pick<Runtime, 'inspect' | 'list' | 'watch' | 'output' | 'stop'>;
+type Services = Pick<Running, 'inspect' | 'list' | 'watch' | 'output' | 'stop'>;
 
 /** Reads and ends the services that run apps. */
 export function createServices(engine: Engine): Services {
@@ -23,7 +23,10 @@ export function createServices(engine: Engine): Services {
   async function inspect(name: string): Promise<InstanceState | undefined> {
     const service = await findService(engine, APP_PREFIX + name);
     if (!service) return undefined;
-    return stateOf(service, ...(await Promise.all([listTasks(engine, { service: [service.ID] }), listNodes(engine)])));
+    return instanceOf(
+      service,
+      ...(await Promise.all([listTasks(engine, { service: [service.ID] }), listNodes(engine)])),
+    );
   }
 
   async function list(): Promise<InstanceState[]> {
@@ -32,7 +35,7 @@ export function createServices(engine: Engine): Services {
     const [tasks, nodes] = await Promise.all([listTasks(engine, ours(engine)), listNodes(engine)]);
     const byService = new Map(services.map(({ ID }) => [ID, [] as SwarmTask[]]));
     for (const task of tasks) byService.get(task.ServiceID)?.push(task);
-    return services.map((service) => stateOf(service, byService.get(service.ID) ?? [], nodes));
+    return services.map((service) => instanceOf(service, byService.get(service.ID) ?? [], nodes));
   }
 
   /** Scales to nothing before it removes, as only then can the end of the tasks be awaited. */

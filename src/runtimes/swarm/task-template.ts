@@ -35,7 +35,7 @@ export function taskTemplate(engine: Engine, spec: InstanceSpec, command: Comman
       Privileges: { NoNewPrivileges: true },
       Healthcheck: { Test: ['NONE'] },
       StopGracePeriod: GRACE_SECONDS * SECOND,
-      Mounts: volumePath ? [mountOf(engine, spec.projectId, literal(volumePath))] : [],
+      Mounts: volumePath && spec.volumeId ? [mountOf(engine, spec.volumeId, literal(volumePath))] : [],
     },
     Resources: {
       Limits: {

@@ -1,28 +1,29 @@
 import { type Engine, ignoring } from '../docker/engine.js';
 import { labelsOf, volumeOf } from '../docker/names.js';
+import type { Volume } from '../runtime.js';
 import { ownNodeId } from './cluster.js';
 
 /**
  * A volume is made on the manager that first needs it, where it can be backed up. A Swarm config records that node,
  * and as its name is unique, two managers cannot both be first.
  */
-const recordOf = (engine: Engine, projectId: string) => engine.docker.getConfig(volumeOf(engine, projectId));
+const recordOf = (engine: Engine, id: string) => engine.docker.getConfig(volumeOf(engine, id));
 
-export async function findHome(engine: Engine, projectId: string): Promise<string | undefined> {
-  const record = await recordOf(engine, projectId).inspect().catch(ignoring(404));
+export async function findHome(engine: Engine, id: string): Promise<string | undefined> {
+  const record = await recordOf(engine, id).inspect().catch(ignoring(404));
   return record && Buffer.from(record.Spec?.Data ?? '', 'base64').toString();
 }
 
-export async function settleHome(engine: Engine, projectId: string): Promise<string> {
-  const found = await findHome(engine, projectId);
+export async function settleHome(engine: Engine, { id, projectId }: Volume): Promise<string> {
+  const found = await findHome(engine, id);
   if (found) return found;
   const Data = Buffer.from(await ownNodeId(engine)).toString('base64');
   await engine.docker
-    .createConfig({ Name: volumeOf(engine, projectId), Labels: labelsOf(engine, projectId), Data })
+    .createConfig({ Name: volumeOf(engine, id), Labels: labelsOf(engine, projectId), Data })
     .catch(ignoring(409));
-  return settleHome(engine, projectId);
+  return settleHome(engine, { id, projectId });
 }
 
-export async function forgetHome(engine: Engine, projectId: string): Promise<void> {
-  await recordOf(engine, projectId).remove().catch(ignoring(404));
+export async function forgetHome(engine: Engine, id: string): Promise<void> {
+  await recordOf(engine, id).remove().catch(ignoring(404));
 }

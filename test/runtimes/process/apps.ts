@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import pino from 'pino';
 import { onTestFinished } from 'vitest';
-import { waitUntilHealthy } from '../../../src/runtimes/health.js';
+import { waitUntilReady } from '../../../src/runtimes/health.js';
 import { createProcessRuntime } from '../../../src/runtimes/process/process-runtime.js';
 import { folder, writeFiles } from '../../support/folders.js';
 
@@ -11,7 +11,7 @@ export const node = (script) => ({ argv: ['node', '-e', script], cwd: '' });
 export function testRuntime(dataDir = folder()) {
   const runtime = createProcessRuntime({ config: { dataDir }, scope: 'test', logger: pino({ level: 'silent' }) });
   onTestFinished(async () => {
-    for (const { name } of await runtime.list()) await runtime.stop(name, 0);
+    for (const { name } of await runtime.running.list()) await runtime.running.stop(name, 0);
   });
   const logged = [];
   const attended = { log: (text) => logged.push(text), signal: new AbortController().signal };
@@ -19,7 +19,7 @@ export function testRuntime(dataDir = folder()) {
 
   function build(name, steps = [], { files = {}, ...job } = {}) {
     const source = { checkout: async (directory) => writeFiles(directory, { 'package.json': '{}', ...files }) };
-    return runtime.build(
+    return runtime.artifacts.build(
       { ...work(name), ...attended, source, ...job },
       { type: 'node', dependencies: null, build: steps },
     );
@@ -27,15 +27,26 @@ export function testRuntime(dataDir = folder()) {
 
   async function start(name, command, release = {}) {
     const { artifact } = await build(name);
-    await runtime.start({ ...work(name), release: { artifact, start: command, ...release } });
+    await runtime.running.start({
+      ...work(name),
+      artifact,
+      volumeId: 'p1',
+      peers: [],
+      service: { name: 'web', type: 'web', start: command, ...release },
+    });
   }
 
   const healthy = (name, wait) =>
-    waitUntilHealthy(runtime, name, { host: 'app.example', timeoutSeconds: 60, ...attended, ...wait });
+    waitUntilReady(
+      runtime.running,
+      name,
+      { type: 'web', ...wait },
+      { host: 'app.example', timeoutSeconds: 60, ...attended, ...wait },
+    );
 
   async function output(name, options = { lines: 1000 }) {
     let text = '';
-    for await (const piece of runtime.output(name, options)) text += piece;
+    for await (const piece of runtime.running.output(name, options)) text += piece;
     return text;
   }
 

@@ -15,10 +15,10 @@ test.each(['admin-account', 'tenant'])('runs no code for the trust %s', async (t
   const { runtime, build, work, log } = testRuntime();
   const refusal = { code: 'isolation_unavailable' };
   await expect(build('a-1', [node('')], { trust })).rejects.toMatchObject(refusal);
-  const spec = { ...work('a-1'), trust, release: { ...(await build('a-1')), start: node('') } };
-  await expect(runtime.start(spec)).rejects.toMatchObject(refusal);
-  await expect(runtime.run(spec, node(''))).rejects.toMatchObject(refusal);
-  expect([log(), await runtime.list()]).toEqual(['', []]);
+  const spec = { ...work('a-1'), trust, ...(await build('a-1')), service: { start: node('') } };
+  await expect(runtime.running.start(spec)).rejects.toMatchObject(refusal);
+  await expect(runtime.running.run(spec, node(''))).rejects.toMatchObject(refusal);
+  expect([log(), await runtime.running.list()]).toEqual(['', []]);
 });
 
 test("a build sees neither the packages nor the module type of the data folder's parents", async () => {
@@ -65,7 +65,7 @@ test('sweep ends a build that holds no claim, and spares claimed work and kept r
   const claimed = build('a-1', [waiting('claimed')]);
   await expect.poll(() => log().match(/^\w+ runs/gm)).toHaveLength(2);
 
-  await testRuntime(dataDir).runtime.sweep(using(['a-1'], ['kept-1']));
+  await testRuntime(dataDir).runtime.artifacts.sweep(using(['a-1'], ['kept-1']));
   expect((await dead).message).toContain('SIGKILL');
   expect(readdirSync(path('releases')).sort()).toEqual(['a-1', 'kept-1']);
   await build('go-1', [{ argv: ['touch', '../kept-1/go'], cwd: '' }]);
@@ -75,7 +75,7 @@ test('sweep ends a build that holds no claim, and spares claimed work and kept r
 test('what sweep removes is deleted in the end', async () => {
   const { runtime, build, path } = testRuntime();
   await build('old-1', [{ argv: ['sh', '-c', 'mkdir locked && touch locked/a && chmod 500 locked'], cwd: '' }]);
-  await runtime.sweep(using());
+  await runtime.artifacts.sweep(using());
   await expect.poll(() => [readdirSync(path('releases')), readdirSync(path('trash'))]).toEqual([[], []]);
 });
 
@@ -83,20 +83,23 @@ test('a release and a volume that is being written move to another data folder, 
   const from = testRuntime();
   const script = `const fs = require('fs'); fs.symlinkSync('../up', 'link');
     setInterval(() => { fs.appendFileSync('data/a', '.'); fs.appendFileSync('data/b', '.'); }, 0);`;
-  expect(await from.runtime.exportVolume('p1')).toBeUndefined();
+  expect(await from.runtime.volumes.export({ id: 'p1', projectId: 'p1' })).toBeUndefined();
   await from.start('a-1', node(script), { volume: 'data' });
   await expect.poll(() => existsSync(from.path('volumes/p1/b'))).toBe(true);
 
   const to = testRuntime();
-  await to.runtime.importVolume('p1', await from.runtime.exportVolume('p1'));
-  await to.runtime.importArtifact('a-1', await from.runtime.exportArtifact('a-1'));
+  await to.runtime.volumes.import(
+    { id: 'p1', projectId: 'p1' },
+    await from.runtime.volumes.export({ id: 'p1', projectId: 'p1' }),
+  );
+  await to.runtime.artifacts.import('a-1', await from.runtime.artifacts.export('a-1'));
   const length = ({ path }, file) => readFileSync(path('releases/a-1/data', file)).length;
   expect([0, 1]).toContain(length(to, 'a') - length(to, 'b'));
   expect(readlinkSync(to.path('releases/a-1/link'))).toBe('../up');
   await expect.poll(() => length(from, 'b')).toBeGreaterThan(length(to, 'a'));
 
-  await to.runtime.removeVolume('p1');
-  expect(await to.runtime.exportVolume('p1')).toBeUndefined();
+  await to.runtime.volumes.remove({ id: 'p1', projectId: 'p1' });
+  expect(await to.runtime.volumes.export({ id: 'p1', projectId: 'p1' })).toBeUndefined();
 });
 
 test('downloads are kept between installs, and dropped after a month', async () => {

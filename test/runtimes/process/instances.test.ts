@@ -16,13 +16,13 @@ test('another runtime on the data folder adopts an instance, and hears of its ex
   const first = testRuntime();
   await first.start('a-1', sh('echo ready; until [ -e go ]; do sleep 0.02; done; exit 7'));
   const { runtime, output } = testRuntime(first.dataDir);
-  expect(await runtime.list()).toMatchObject([{ name: 'a-1', projectId: 'p1', running: true }]);
+  expect(await runtime.running.list()).toMatchObject([{ name: 'a-1', projectId: 'p1', running: true }]);
   const watching = new AbortController();
   onTestFinished(() => watching.abort());
-  const changed = new Promise((resolve) => runtime.watch(resolve, watching.signal));
+  const changed = new Promise((resolve) => runtime.running.watch(resolve, watching.signal));
   writeFileSync(first.path('releases/a-1/go'), '');
   await changed;
-  expect(await runtime.inspect('a-1')).toMatchObject({ running: false, exit: 'exit code 7' });
+  expect(await runtime.running.inspect('a-1')).toMatchObject({ running: false, exit: 'exit code 7' });
   expect(await output('a-1')).toBe('ready\n');
 });
 
@@ -39,8 +39,8 @@ test("a stranger that has a dead instance's process id is neither taken for it n
       .replace(/"pid":\d+/, `"pid":${stranger.pid}`)
       .replace(/ \d+"/, ' 1"'),
   );
-  expect((await runtime.inspect('a-1')).running).toBe(false);
-  await runtime.stop('a-1', 0);
+  expect((await runtime.running.inspect('a-1')).running).toBe(false);
+  await runtime.running.stop('a-1', 0);
   expect(await processTable.identify(stranger.pid)).toBeDefined();
 });
 
@@ -58,7 +58,11 @@ test('stop ends a tree that ignores SIGTERM and has left its parent and group, a
   expect((await treeOf(path('instances/a-1'), psTable)).map(({ pid }) => pid)).toEqual(expect.arrayContaining(started));
   expect(await psTable.identify(started[0])).toBeDefined();
 
-  await Promise.all([runtime.stop('a-1', 0.2), runtime.stop('a-1', 0.2), runtime.stop('unknown', 0)]);
+  await Promise.all([
+    runtime.running.stop('a-1', 0.2),
+    runtime.running.stop('a-1', 0.2),
+    runtime.running.stop('unknown', 0),
+  ]);
   for (const table of [processTable, psTable])
     expect(await Promise.all(started.map(table.identify))).toEqual([undefined, undefined]);
   expect([readdirSync(path('instances')), readdirSync(path('ports'))]).toEqual([[], []]);
@@ -71,14 +75,14 @@ test('a flood of output takes bounded space, and keeps its end', async () => {
   const sizes = readdirSync(path('instances/a-1')).map((name) => statSync(path('instances/a-1', name)).size);
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(13_000_000);
   expect(await output('a-1', { lines: 2 })).toBe('last but one\nlast\n');
-  expect((await runtime.inspect('a-1')).exit).toBe('exit code 0');
+  expect((await runtime.running.inspect('a-1')).exit).toBe('exit code 0');
 });
 
 test('following goes on into the next log file, and ends with the app', async () => {
   const { runtime, start, path } = testRuntime();
   await start('a-1', sh('echo first; until [ -e go ]; do sleep 0.02; done; yes é | head -n 1500000'));
   let text = '';
-  for await (const piece of runtime.output('a-1', { lines: 10, follow: new AbortController().signal })) {
+  for await (const piece of runtime.running.output('a-1', { lines: 10, follow: new AbortController().signal })) {
     text += piece;
     if (text === 'first\n') writeFileSync(path('releases/a-1/go'), '');
   }

@@ -1,22 +1,22 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdir, rm } from 'node:fs/promises';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from '../../contract/release.js';
-import { labelOf } from '../commands.js';
-import type { Attended, Work } from '../runtime.js';
+import type { Attended, Exit, Work } from '../runtime.js';
 import { environmentOf, homeOf } from './environment.js';
 import type { Folders } from './folders.js';
 import { endTree, markOf, signalGroups } from './process-tree.js';
 
 const CANCEL_GRACE_SECONDS = 1;
 
-/** Runs a command in a release's folder. Gives how it failed, such as "exit code 1", or undefined. */
-export type RunCommand = (command: Command, release: string) => Promise<string | undefined>;
+/** Runs a command in a release's folder. */
+export type RunCommand = (command: Command, release: string) => Promise<Exit>;
 
 /** Lets `work` run commands, and ends whatever they leave. Its folder tells `sweep` to do so if the server dies. */
-export async function attend<T>(folders: Folders, job: Work & Attended, work: (run: RunCommand) => Promise<T>) {
+export async function withCommands<T>(folders: Folders, job: Work & Attended, work: (run: RunCommand) => Promise<T>) {
   const folder = join(folders.work, job.name);
   await mkdir(folder, { recursive: true });
   await mkdir(homeOf(folders, job.projectId), { recursive: true });
@@ -35,7 +35,6 @@ export async function attend<T>(folders: Folders, job: Work & Attended, work: (r
 
 async function runCommand(command: Command, cwd: string, env: NodeJS.ProcessEnv, { log, signal }: Attended) {
   signal.throwIfAborted();
-  log(`$ ${labelOf(command)}\n`);
   // One pipe for both streams keeps their order, so that neither cuts into a secret that the other is printing.
   const child = spawn('/bin/sh', ['-c', 'exec "$@" 2>&1', 'sh', ...command.argv], {
     cwd,
@@ -50,8 +49,8 @@ async function runCommand(command: Command, cwd: string, env: NodeJS.ProcessEnv,
     if (child.pid) signalGroups([child.pid], 'SIGKILL');
     // A daemon that left the group may hold the pipe open.
     await Promise.race([drained, delay(2000, undefined, { ref: false })]);
-    if (code === 0) return undefined;
-    return killedBy ? `signal ${killedBy}` : `exit code ${code}`;
+    if (killedBy) return { code: 128 + constants.signals[killedBy as NodeJS.Signals], exit: `signal ${killedBy}` };
+    return { code, exit: `exit code ${code}` };
   } catch (error) {
     signal.throwIfAborted();
     throw error;
