@@ -24,6 +24,7 @@ export const claimingSchema = {
 export const projectOf = ({ caller, params }: ProjectRequest): ProjectRef => ({
   accountId: caller.account.id,
   project: params.project,
+  tokenId: caller.token.id,
 });
 
 export function claimRequestOf(request: ProjectRequest): ClaimRequest {

@@ -2,9 +2,11 @@ import type { Deployment } from '../contract/deployments.js';
 import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
+import { ShiponceError } from '../errors/error.js';
+import { lockOrCreate } from '../projects/create.js';
 import { toDeployment } from '../projects/deployment-views.js';
 import { openEnv } from '../projects/env.js';
-import { type Held, lockExisting, lockOrCreate, type ProjectRef, readHeld } from '../projects/rows.js';
+import { type Held, lockExisting, type ProjectRef, readHeld } from '../projects/rows.js';
 import { reserveSlug } from '../projects/slugs.js';
 import type { DeploymentOptions } from './claim.js';
 import { conclude } from './conclude.js';
@@ -42,6 +44,13 @@ export function inputsOf(
   return keyring.digest([source ?? { kind }, slug, openEnv(keyring, env)]);
 }
 
+/** Rolls a retry's transaction back, which may have made a deleted project again. */
+class Repeated extends Error {
+  constructor(readonly answer: Outcome) {
+    super();
+  }
+}
+
 /** The one way to the claim, for every change to what is live. */
 export async function admit(publishing: Publishing, request: ClaimRequest, change: Change): Promise<Outcome> {
   const { database, keyring } = publishing;
@@ -50,12 +59,12 @@ export async function admit(publishing: Publishing, request: ClaimRequest, chang
     key: request.idempotencyKey,
     request: keyring.digest([...change.asked, request.ifBusy ?? 'reject', request.force ?? false]),
   };
-  return database.transaction(async (tx) => {
+  const admitted = database.transaction(async (tx) => {
     const project = await (change.createsProject
       ? lockOrCreate(tx, request, limits?.projects)
       : lockExisting(tx, request));
-    const earlier = keyed && (await recall(publishing, tx, project, keyed));
-    if (earlier) return earlier;
+    const earlier = keyed && (await recall(publishing, tx, request, keyed));
+    if (earlier) throw new Repeated(earlier);
     const held = await readHeld(tx, project);
     const intent = await change.intend(tx, project, held);
     const outcome: Outcome =
@@ -68,6 +77,13 @@ export async function admit(publishing: Publishing, request: ClaimRequest, chang
         : await decide(publishing, tx, request, project, held, intent);
     if (keyed) await remember(tx, project, keyed, outcome);
     return outcome;
+  });
+  return admitted.catch(async (error) => {
+    if (error instanceof Repeated) return error.answer;
+    // A retry gets its first answer even where a new request is refused, as it is once the project has been deleted.
+    const earlier = keyed && error instanceof ShiponceError && (await recall(publishing, database, request, keyed));
+    if (earlier) return earlier;
+    throw error;
   });
 }
 

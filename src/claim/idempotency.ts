@@ -5,6 +5,8 @@ import type { ProjectRow } from '../database/tables/publishing.js';
 import type { Tables } from '../database/tables.js';
 import { ShiponceError } from '../errors/error.js';
 import { readDeployment } from '../projects/deployment-views.js';
+import type { ProjectRef } from '../projects/rows.js';
+import { isOrWasNamed } from '../projects/tombstone.js';
 import type { Outcome } from './outcome.js';
 import type { Publishing } from './publishing.js';
 
@@ -14,22 +16,28 @@ export interface Keyed {
   request: string;
 }
 
-const readKey = prepared(({ db }, { projectId, key }: { projectId: string; key: string }) =>
-  db.selectFrom('idempotency_keys').selectAll().where('project_id', '=', projectId).where('key', '=', key),
+const readKey = prepared(({ db }, { accountId, project, key }: ProjectRef & { key: string }) =>
+  db
+    .selectFrom('idempotency_keys')
+    .innerJoin('projects', 'projects.id', 'idempotency_keys.project_id')
+    .select(['request', 'deployment_id', 'outcome', 'claim_id', 'next_id'])
+    .where('key', '=', key)
+    .where('account_id', '=', accountId)
+    .where(isOrWasNamed(project)),
 );
 
 const insertKey = prepared(({ db, now }, row: Omit<Tables['idempotency_keys'], 'created_at'>) =>
   db.insertInto('idempotency_keys').values({ ...row, created_at: now }),
 );
 
-/** The answer to a retry: the deployment that the first try got, described as it is now. */
+/** The answer to a retry: the deployment that the first try got, as it is now. Its project may have been deleted since. */
 export async function recall(
   { urlOf }: Publishing,
-  tx: Queries,
-  project: ProjectRow,
+  queries: Queries,
+  { accountId, project }: ProjectRef,
   { key, request }: Keyed,
 ): Promise<Outcome | undefined> {
-  const [first] = await readKey(tx, { projectId: project.id, key });
+  const [first] = await readKey(queries, { accountId, project, key });
   if (!first) return undefined;
   if (first.request !== request) {
     throw new ShiponceError(
@@ -37,12 +45,12 @@ export async function recall(
       'This Idempotency-Key was sent before with another request. Send a new key for each new action.',
     );
   }
-  const deployment = await readDeployment(tx, first.deployment_id, urlOf);
+  const deployment = await readDeployment(queries, first.deployment_id, urlOf);
   if (first.outcome === 'busy' && !isFinal(deployment.status))
     return { outcome: 'busy', deploymentId: deployment.id, sameInputs: true };
   if (first.outcome === 'alreadyLive' && deployment.live) return { outcome: 'alreadyLive', deployment };
-  if (project.claim_id && project.next_id === deployment.id)
-    return { outcome: 'accepted', deployment, behind: project.claim_id };
+  if (first.claim_id && first.next_id === deployment.id)
+    return { outcome: 'accepted', deployment, behind: first.claim_id };
   return { outcome: 'accepted', deployment };
 }
 

@@ -2,7 +2,7 @@ import { PREVIEW_MARK } from '../contract/names.js';
 import type { Trust } from '../contract/release.js';
 import { prepared } from '../database/prepared.js';
 import type { ProjectRef } from '../projects/rows.js';
-import { slugFromName, withRandomSuffix } from '../projects/slugs.js';
+import { reserveFreeSlug, slugFromName, withRandomSuffix } from '../projects/slugs.js';
 import { markRouteChanged } from '../routing/changes.js';
 import { admit, type ClaimRequest, inputsOf } from './admit.js';
 import type { Intent } from './grant.js';
@@ -12,7 +12,7 @@ import type { Publishing } from './publishing.js';
 export interface PublishRequest extends ClaimRequest {
   /** Names the files: equal for equal files. */
   source: string;
-  /** Omitted, the project keeps its slug, or gets one from its name. */
+  /** Omitted, the project keeps its slug, or gets a free one from its name. */
   slug?: string;
   trust: Trust;
 }
@@ -33,11 +33,11 @@ export async function publish(publishing: Publishing, request: PublishRequest): 
     admit(publishing, request, {
       asked: ['publish', request.source, request.slug],
       createsProject: true,
-      intend(_tx, project, { running, next }) {
+      async intend(tx, project, { running, next }) {
         const current = next?.slug ?? running?.slug ?? project.slug;
         return intentOf(
           request,
-          request.slug ?? current ?? slugFromName(project.name, publishing.reservedSlugs),
+          request.slug ?? current ?? (await reserveFreeSlug(publishing, tx, project)),
           project.env,
         );
       },

@@ -3,13 +3,19 @@ import { z } from 'zod';
 /** A preview is a project of its own, named `<project>~<label>`. */
 export const PREVIEW_MARK = '~';
 
+/** The parts of a preview's name, or undefined for any other name. */
+export function previewNameOf(name: string): { parent: string; label: string } | undefined {
+  const [, parent, label] = /^([^~]+)~([a-z0-9-]{1,20})$/.exec(name) ?? [];
+  return parent && label ? { parent, label } : undefined;
+}
+
 /** Whether a name is that of the project or of one of its previews. */
 export const isWithin = (name: string, project: string) => name === project || name.startsWith(project + PREVIEW_MARK);
 
 export const projectNameSchema = z
   .string()
   .min(1)
-  .max(100)
+  .refine((name) => (previewNameOf(name)?.parent ?? name).length <= 100, 'A project name may have 100 characters')
   .regex(/^(?!\.{1,2}$)[^\p{Cc}\p{Cs}/\\]+$/u, 'A project name may not hold slashes or control characters')
   .normalize('NFC');
 

@@ -3,7 +3,9 @@ import { deploymentSchema } from './deployments.js';
 import { wholeRecord } from './whole-record.js';
 
 export const projectSchema = z.object({
-  name: z.string(),
+  name: z.string().describe("A preview's is `<parent>~<label>`."),
+  parent: z.string().nullable().describe('For a preview, the name of its project.'),
+  label: z.string().nullable().describe('For a preview, what tells it from the other previews of its project.'),
   slug: z.string().nullable(),
   url: z.string().nullable(),
   state: z

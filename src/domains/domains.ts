@@ -20,7 +20,7 @@ interface Deps {
 export async function addDomain({ database, config }: Deps, project: ProjectRow, input: string): Promise<Domain> {
   const name = domainName(input);
   refuseOwnDomain(config, name);
-  if (project.expires_at !== null) {
+  if (project.parent_id !== null) {
     throw new ShiponceError('invalid_domain', 'A preview cannot have a domain. Add it to the project itself.');
   }
   return database.transaction(async (tx) => {

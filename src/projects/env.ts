@@ -1,17 +1,16 @@
-import { PREVIEW_MARK } from '../contract/names.js';
 import type { EnvAnswer, EnvPatch } from '../contract/projects.js';
 import type { Queries } from '../database/database.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
 import type { Keyring } from '../secrets/keyring.js';
+import { lockOrCreate } from './create.js';
 import type { Projects } from './projects.js';
-import { lockOrCreate, type ProjectRef, readHeld } from './rows.js';
+import { type ProjectRef, readHeld } from './rows.js';
 
 export type Env = Record<string, string>;
 
 /** Well inside what Linux and macOS pass to a new process. */
 const MAX_ENV_BYTES = 512 * 1024;
-const UNPUBLISHED_PREVIEW_MS = 86_400_000;
 
 export const openEnv = (keyring: Keyring, sealed: string | null): Env =>
   sealed ? JSON.parse(keyring.open(sealed)) : {};
@@ -37,14 +36,6 @@ export async function patchEnv(context: Projects, ref: ProjectRef, patch: EnvPat
   const limits = await context.limitsOf?.(ref.accountId);
   return database.transaction(async (tx) => {
     const project = await lockOrCreate(tx, ref, limits?.projects);
-    if (project.expires_at === null && project.name.includes(PREVIEW_MARK)) {
-      // A preview that is given its env first must still end if nobody publishes it.
-      await tx.db
-        .updateTable('projects')
-        .set({ expires_at: tx.fromNow(UNPUBLISHED_PREVIEW_MS) })
-        .where('id', '=', project.id)
-        .execute();
-    }
     // Sorted, so that the same variables always give the same digest.
     const entries = Object.entries({ ...openEnv(keyring, project.env), ...patch })
       .filter(([, value]) => value !== null)

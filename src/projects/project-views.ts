@@ -1,10 +1,10 @@
 import { sql } from 'kysely';
+import { previewNameOf } from '../contract/names.js';
 import type { Project, ProjectPage } from '../contract/projects.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { stateOf } from './app-state.js';
 import { isoTime, servesApp, toDeployment } from './deployment-views.js';
 import type { Projects } from './projects.js';
-import { isPreviewOf } from './tombstone.js';
 
 /** Projects with their deployments and the state of their apps, in two queries however many they are. */
 export async function describeProjects(
@@ -44,8 +44,11 @@ export async function describeProjects(
     const byId = (id: string | null) => own.find((deployment) => deployment.id === id) ?? null;
     const promoted = byId(project.live_id);
     const live = promoted && servesApp(promoted) ? promoted : null;
+    const preview = project.parent_id === null ? undefined : previewNameOf(project.name);
     return {
       name: project.name,
+      parent: preview?.parent ?? null,
+      label: preview?.label ?? null,
       slug: project.slug,
       url: project.slug && urlOf(project.slug),
       state: live ? stateOf(instances.find((instance) => instance.deployment_id === live.id)) : 'offline',
@@ -80,10 +83,17 @@ export async function listProjects(
     .selectFrom('projects')
     .selectAll()
     .where('account_id', '=', accountId)
-    .where('deleted_at', 'is', null)
-    .where('expires_at', previewsOf ? 'is not' : 'is', null);
+    .where('deleted_at', 'is', null);
+  query = previewsOf
+    ? query.where('parent_id', '=', (eb) =>
+        eb
+          .selectFrom('projects as parent')
+          .select('parent.id')
+          .where('parent.account_id', '=', accountId)
+          .where('parent.name', '=', previewsOf),
+      )
+    : query.where('parent_id', 'is', null);
   if (only) query = query.where('name', '=', only);
-  if (previewsOf) query = query.where(isPreviewOf(previewsOf));
   if (cursor) query = query.where('name', '>', cursor);
   if (search) {
     const pattern = `%${search.replace(/[!%_]/g, '!$&')}%`;

@@ -1,13 +1,12 @@
 import type { Queries } from '../database/database.js';
-import { newId } from '../database/ids.js';
-import { lockAccount } from '../database/lock-account.js';
-import { prepared } from '../database/prepared.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
 
 export interface ProjectRef {
   accountId: string;
   project: string;
+  /** The token that asks, if one does. */
+  tokenId?: string;
 }
 
 // An update that changes nothing takes the row's lock on both databases, and returns the row as it is after any wait.
@@ -30,25 +29,6 @@ export async function lockExisting(tx: Queries, ref: ProjectRef): Promise<Projec
   return row ?? noSuchProject(ref);
 }
 
-// Simultaneous first publishes race here. The losers wait for the winner's commit, and then lock its row. Slugs are
-// reserved elsewhere, so there is no other unique column for them to collide on.
-const lockOrInsert = prepared(({ db, now }, row: Pick<ProjectRow, 'id' | 'account_id' | 'name'>) =>
-  db
-    .insertInto('projects')
-    .values({ ...row, created_at: now })
-    .onConflict((conflict) =>
-      conflict.columns(['account_id', 'name']).doUpdateSet((eb) => ({ fence: eb.ref('projects.fence') })),
-    )
-    .returningAll(),
-);
-
-export async function lockOrCreate(tx: Queries, ref: ProjectRef, limit?: number | null): Promise<ProjectRow> {
-  const id = newId('p');
-  const [project] = await lockOrInsert(tx, { id, account_id: ref.accountId, name: ref.project });
-  if (project?.id === id && limit) await checkProjectLimit(tx, ref.accountId, limit);
-  return project as ProjectRow;
-}
-
 /** Previews count too. */
 export async function countProjects({ db }: Queries, accountId: string): Promise<number> {
   const { count } = await db
@@ -58,16 +38,6 @@ export async function countProjects({ db }: Queries, accountId: string): Promise
     .where('deleted_at', 'is', null)
     .executeTakeFirstOrThrow();
   return count;
-}
-
-async function checkProjectLimit(tx: Queries, accountId: string, limit: number): Promise<void> {
-  await lockAccount(tx, accountId);
-  if ((await countProjects(tx, accountId)) > limit) {
-    throw new ShiponceError(
-      'limit_reached',
-      `This account may have ${limit} projects, previews included. Delete one, or ask the operator for a higher limit.`,
-    );
-  }
 }
 
 export async function findProject({ db }: Queries, ref: ProjectRef): Promise<ProjectRow> {

@@ -60,6 +60,19 @@ const takeSlug = prepared((queries, wanting: Wanting) => {
     .returning('slug');
 });
 
+async function tryToTake({ slugHoldMs }: Projects, tx: Queries, project: ProjectRow, slug: string): Promise<boolean> {
+  const wanting = { slug, project_id: project.id, account_id: project.account_id, holdMs: Math.round(slugHoldMs) };
+  return (await takeSlug(tx, wanting)).length > 0;
+}
+
+/** Reserves a slug for a project that named none: the one that its name gives, with a suffix if that is taken. */
+export async function reserveFreeSlug(context: Projects, tx: Queries, project: ProjectRow): Promise<string> {
+  const plain = slugFromName(project.name, context.reservedSlugs);
+  let slug = plain;
+  while (!(await tryToTake(context, tx, project, slug))) slug = withRandomSuffix(plain);
+  return slug;
+}
+
 /** Only another project's slug is taken. The refusal says nothing about that project. */
 export async function reserveSlug(context: Projects, tx: Queries, project: ProjectRow, slug: string) {
   if (slug === project.slug) return;
@@ -70,13 +83,7 @@ export async function reserveSlug(context: Projects, tx: Queries, project: Proje
     });
   };
   if (context.reservedSlugs.has(slug)) throw refuse('slug_reserved', 'is reserved');
-  const [reserved] = await takeSlug(tx, {
-    slug,
-    project_id: project.id,
-    account_id: project.account_id,
-    holdMs: Math.round(context.slugHoldMs),
-  });
-  if (!reserved) throw refuse('slug_taken', 'is taken');
+  if (!(await tryToTake(context, tx, project, slug))) throw refuse('slug_taken', 'is taken');
 }
 
 export async function isSlugAvailable(context: Projects, ref: ProjectRef, slug: string): Promise<boolean> {

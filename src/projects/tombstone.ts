@@ -1,15 +1,13 @@
 import { sql } from 'kysely';
-import { PREVIEW_MARK } from '../contract/names.js';
+import { isWithin } from '../contract/names.js';
 import type { Queries } from '../database/database.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { tombstoneName } from './deployment-views.js';
 import { markSlugUnserved } from './slugs.js';
 
-/** Matches the names of a project's previews. `like` would ignore case on SQLite. */
-export function isPreviewOf(project: string) {
-  const prefix = project + PREVIEW_MARK;
-  return sql<boolean>`substr(projects.name, 1, cast(${[...prefix].length} as integer)) = ${prefix}`;
-}
+/** Matches the project of this name, and the deleted ones that had it. */
+export const isOrWasNamed = (name: string) =>
+  sql<boolean>`projects.name in (${name}, cast(${name} as text) || '/' || projects.id)`;
 
 /** Strips a deleted project of its name, slug, domains, secrets and releases. Retention removes the rest. */
 export async function bury(tx: Queries, project: ProjectRow): Promise<void> {
@@ -26,12 +24,21 @@ export async function bury(tx: Queries, project: ProjectRow): Promise<void> {
     .execute();
   await db.deleteFrom('domains').where('project_id', '=', project.id).execute();
   if (project.slug) await markSlugUnserved(tx, project.slug);
-  if (project.expires_at !== null) return;
+  if (project.parent_id !== null) return;
   await db
     .updateTable('projects')
     .set({ expires_at: tx.now })
-    .where('account_id', '=', project.account_id)
-    .where('expires_at', 'is not', null)
-    .where(isPreviewOf(project.name))
+    .where('parent_id', '=', project.id)
+    .where('deleted_at', 'is', null)
     .execute();
+  await markTokens(tx, project);
+}
+
+/** The tokens of the project and its previews remember the deletion, as they outlast the tombstone. */
+async function markTokens({ db, now }: Queries, { account_id, name }: ProjectRow): Promise<void> {
+  const tokens = await db.selectFrom('tokens').select(['id', 'project']).where('account_id', '=', account_id).execute();
+  for (const { id, project } of tokens) {
+    if (project !== null && isWithin(project, name))
+      await db.updateTable('tokens').set({ project_deleted_at: now }).where('id', '=', id).execute();
+  }
 }

@@ -37,6 +37,19 @@ onEachDatabase('slugs', (dialect) => {
     expect(await database.db.selectFrom('projects').select('slug').execute()).toEqual([{ slug: 'wanted' }]);
   });
 
+  test('projects of one name that ask for no slug each get a free one, and keep it', async () => {
+    const { press, addAccount } = await rig(dialect);
+    const accounts = ['a', 'b', 'c'];
+    for (const id of accounts) await addAccount(id);
+    const slugs = (source) =>
+      Promise.all(
+        accounts.map(async (accountId) => (await press(source, { accountId, ifBusy: 'queue' })).deployment.slug),
+      );
+    const first = await slugs('v1');
+    expect(first.toSorted().join(' ')).toMatch(/^shop shop-\w{6} shop-\w{6}$/);
+    expect(await slugs('v2')).toEqual(first);
+  });
+
   test('reserved names are refused', async () => {
     const { press } = await rig(dialect);
     await expect(press('v1', { slug: 'www' })).rejects.toMatchObject({ code: 'slug_reserved' });
@@ -67,7 +80,7 @@ onEachDatabase('slugs', (dialect) => {
     await rerelease(publishing, { ...shop, slug: 'moved' });
     await complete(await take());
     const theirs = { accountId: 'other', project: 'shop' };
-    await expect(press('v1', theirs)).rejects.toMatchObject({ code: 'slug_taken' });
+    await expect(press('v1', { ...theirs, slug: 'shop' })).rejects.toMatchObject({ code: 'slug_taken' });
     expect(await isSlugAvailable(publishing, theirs, 'shop')).toBe(false);
     expect(await isSlugAvailable(publishing, { ...shop, project: 'another' }, 'shop')).toBe(true);
     expect(await isSlugAvailable(publishing, shop, 'moved')).toBe(true);
@@ -76,6 +89,6 @@ onEachDatabase('slugs', (dialect) => {
       .updateTable('slugs')
       .set({ freed_at: database.fromNow(-61_000) })
       .execute();
-    expect((await press('v1', theirs)).outcome).toBe('accepted');
+    expect((await press('v1', theirs)).deployment.slug).toBe('shop');
   });
 });

@@ -23,9 +23,9 @@ export const MUTANTS = {
     breaks: 'a claim passes on only when its deployment ends',
     edits: [
       [
-        'projects/rows.js',
+        'projects/create.js',
         /await lockOrInsert\(/g,
-        'await findProject(tx, ref).then((row) => [row], () => undefined) ?? await lockOrInsert(',
+        'await (await import("./rows.js")).findProject(tx, ref).then((row) => [row], () => undefined) ?? await lockOrInsert(',
       ],
       ['claim/admit.js', /grantClaim\(tx, \{/g, 'grantClaim(tx, { free: Number(project.claim_id === null),'],
       ['claim/grant.js', /leaseMs \}\) =>/g, 'leaseMs, free }) =>'],

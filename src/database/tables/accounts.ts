@@ -23,6 +23,8 @@ interface Tokens {
   name: string;
   /** The name of the one project that it covers, which need not exist yet. */
   project: string | null;
+  /** Set once that project has been deleted, after which the token cannot make it again. */
+  project_deleted_at: number | null;
   expires_at: number | null;
   created_at: number;
 }
@@ -33,7 +35,7 @@ export interface AccountTables {
 }
 
 export type AccountRow = Selectable<Accounts>;
-export type TokenRow = Selectable<Tokens>;
+export type TokenRow = Omit<Selectable<Tokens>, 'project_deleted_at'>;
 
 /** The account that the first migration makes. */
 export const ADMIN_ACCOUNT = 'admin';

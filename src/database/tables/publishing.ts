@@ -2,7 +2,7 @@ import type { Generated, Selectable } from 'kysely';
 import type { Trust } from '../../contract/release.js';
 import type { Kind, Status } from '../../contract/statuses.js';
 
-/** The row is the lock: see `publishing/`. */
+/** The row is the lock: see `claim/`. */
 interface Projects {
   id: string;
   account_id: string;
@@ -20,7 +20,8 @@ interface Projects {
   env: string | null;
   has_volume: Generated<number>;
   sleep_after_seconds: number | null;
-  /** Set on previews. */
+  /** Set on previews, as `expires_at` is until they are deleted. */
+  parent_id: string | null;
   expires_at: number | null;
   /** A deleted project has given up its name and slug, and stays a while so that its last deployment can be read. */
   deleted_at: number | null;
