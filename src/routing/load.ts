@@ -2,7 +2,7 @@ import type { Config } from '../config/config.js';
 import { appHost } from '../config/public-url.js';
 import type { Release } from '../contract/release.js';
 import type { Queries } from '../database/database.js';
-import type { Route, RouteChange, StaticRoute } from './route.js';
+import type { Route, RouteChange, SiteTarget } from './route.js';
 
 type Settings = Pick<Config, 'domain' | 'assetGraceSeconds'>;
 
@@ -43,32 +43,27 @@ async function loadRoutes(queries: Queries, settings: Settings, ids: string[]): 
   for (const row of rows) {
     if (row.release === null) continue;
     const release = JSON.parse(row.release) as Release;
-    const served = {
+    const mounted = { service: 'web', path: '/', stripPath: false };
+    routes.set(row.id, {
       projectId: row.id,
+      accountId: row.account_id,
+      deploymentId: row.deployment_id,
       hosts: row.slug === null ? [] : [appHost(settings, row.slug)],
       expiresAt: row.expires_at === null ? null : localTime(row.expires_at, row.now),
-    };
-    routes.set(
-      row.id,
-      release.type === 'static'
-        ? {
-            ...served,
-            type: 'static',
-            accountId: row.account_id,
-            deploymentId: row.deployment_id,
-            release,
-            earlier: [],
-          }
-        : {
-            ...served,
-            type: 'server',
-            instance: row.name,
-            state: row.state ?? 'starting',
-            addresses: JSON.parse(row.addresses ?? '[]') as string[],
-            failures: row.failures ?? 0,
-            sleepAfterSeconds: row.sleep_after_seconds,
-          },
-    );
+      sleepAfterSeconds: row.sleep_after_seconds,
+      targets: [
+        release.type === 'static'
+          ? { ...mounted, type: 'site', site: release, earlier: [] }
+          : {
+              ...mounted,
+              type: 'server',
+              instance: row.name,
+              state: row.state ?? 'starting',
+              addresses: JSON.parse(row.addresses ?? '[]') as string[],
+              failures: row.failures ?? 0,
+            },
+      ],
+    });
   }
 
   const domains = await queries.db
@@ -79,13 +74,14 @@ async function loadRoutes(queries: Queries, settings: Settings, ids: string[]): 
     .execute();
   for (const domain of domains) routes.get(domain.project_id)?.hosts.push(domain.name);
 
-  const sites = [...routes.values()].filter((route) => route.type === 'static');
-  if (sites.length > 0) await addEarlierReleases(queries, sites, settings.assetGraceSeconds * 1000);
+  const sites = new Map<string, SiteTarget>();
+  for (const [id, { targets }] of routes) if (targets[0]?.type === 'site') sites.set(id, targets[0]);
+  if (sites.size > 0) await addEarlierReleases(queries, sites, settings.assetGraceSeconds * 1000);
   return routes;
 }
 
-async function addEarlierReleases(queries: Queries, sites: StaticRoute[], graceMs: number): Promise<void> {
-  const walks = new Map(sites.map((site) => [site.projectId, { site, replacedAt: 0 }]));
+async function addEarlierReleases(queries: Queries, sites: Map<string, SiteTarget>, graceMs: number): Promise<void> {
+  const walks = new Map([...sites].map(([id, site]) => [id, { site, replacedAt: 0 }]));
   const history = await queries.db
     .selectFrom('projects as p')
     .innerJoin('deployments as live', 'live.id', 'p.live_id')
@@ -104,8 +100,8 @@ async function addEarlierReleases(queries: Queries, sites: StaticRoute[], graceM
     const release = row.release === null ? undefined : (JSON.parse(row.release) as Release);
     // What was online before an unpublish stays offline.
     if (!release || site.earlier.length === EARLIER_RELEASES) walks.delete(row.project_id);
-    else if (release.type === 'static' && release.files !== site.release.files && replacedAt + graceMs > row.now) {
-      site.earlier.push({ release, until: localTime(replacedAt + graceMs, row.now) });
+    else if (release.type === 'static' && release.files !== site.site.files && replacedAt + graceMs > row.now) {
+      site.earlier.push({ site: release, until: localTime(replacedAt + graceMs, row.now) });
     }
     walk.replacedAt = row.promoted_at ?? 0;
   }

@@ -225,8 +225,8 @@ describe('hashed assets', () => {
     const gateway = await testWorker();
     const old = gateway.store.release({ 'assets/index-BxK3_a9Z.js': 'old', 'report.pdf': 'x', 'old.html': 'x' });
     const earlier = [
-      { release: { ...old, files: 'removed' }, until: Number.POSITIVE_INFINITY },
-      { release: old, until: Number.POSITIVE_INFINITY },
+      { site: { ...old, files: 'removed' }, until: Number.POSITIVE_INFINITY },
+      { site: old, until: Number.POSITIVE_INFINITY },
     ];
     gateway.site({ 'index.html': 'new' }, {}, { earlier });
     await answers(gateway, { '/assets/index-BxK3_a9Z.js': '200 old', '/report.pdf': 404, '/old.html': 404 });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { workerSettings } from '../../src/gateway/protocol.js';
 import { createScaling } from '../../src/gateway/workers/scaling.js';
-import { fileStore, gatewayConfig, visitorOf } from '../support/gateway.js';
+import { fileStore, gatewayConfig, routeOf, siteTarget, visitorOf } from '../support/gateway.js';
 
 const { spawnProcess, spawnThread } = await import(join(process.env.SHIPONCE_TEST_BUILD, 'gateway/workers/spawn.js'));
 
@@ -23,11 +23,8 @@ test('a second worker shares the port, takes shed clients and retires without co
   const [store, config] = [fileStore(), await gatewayConfig()];
   async function launch(worker, name) {
     onTestFinished(worker.kill);
-    const route = { type: 'static', hosts: ['app.localhost'], expiresAt: null, earlier: [] };
     await worker.calls.configure(workerSettings(config));
-    await worker.calls.apply([
-      { projectId: 'app', route: { ...route, release: store.release({ 'index.html': name }) } },
-    ]);
+    await worker.calls.apply([routeOf([siteTarget(store.release({ 'index.html': name }))])]);
     return { ...worker, bound: await worker.calls.listen(worker.sockets) };
   }
   const first = await launch(spawnThread(store), 'first');

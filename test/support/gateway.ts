@@ -67,6 +67,38 @@ export function visitorOf(port) {
   };
 }
 
+const AT_ROOT = { service: 'web', path: '/', stripPath: false };
+
+export const siteTarget = (site, rest) => ({ ...AT_ROOT, type: 'site', site, earlier: [], ...rest });
+
+export const serverTarget = (addresses, rest) => ({
+  ...AT_ROOT,
+  type: 'server',
+  instance: addresses[0] ?? null,
+  state: 'ready',
+  addresses,
+  failures: 0,
+  ...rest,
+});
+
+/** The change that gives a project these targets. */
+export function routeOf(
+  targets,
+  { projectId = 'app', hosts = [`${projectId}.localhost`], sleepAfterSeconds = null, ...rest } = {},
+) {
+  const longestFirst = targets.toSorted((a, b) => b.path.length - a.path.length);
+  const route = {
+    projectId,
+    accountId: 'admin',
+    hosts,
+    expiresAt: null,
+    sleepAfterSeconds,
+    targets: longestFirst,
+    ...rest,
+  };
+  return { projectId, route };
+}
+
 /** One gateway worker in this thread, with routes set by hand. */
 export async function testWorker({ main, ...settings } = {}) {
   const store = fileStore();
@@ -78,26 +110,18 @@ export async function testWorker({ main, ...settings } = {}) {
   await worker.listen();
   onTestFinished(() => worker.stop());
 
-  const route = ({ projectId = 'app', ...rest }) =>
-    worker.apply([{ projectId, route: { projectId, hosts: [`${projectId}.localhost`], expiresAt: null, ...rest } }]);
+  const route = (targets, rest) => worker.apply([routeOf(targets, rest)]);
   return {
     ...visitorOf(config.gatewayPort),
     worker,
     store,
     told,
-    site: (files, release, rest) =>
-      route({ type: 'static', accountId: 'admin', release: store.release(files, release), earlier: [], ...rest }),
-    /** Returns the instances that are draining. */
-    app: (addresses, rest) =>
-      route({
-        type: 'server',
-        instance: addresses[0] ?? null,
-        state: 'ready',
-        addresses,
-        failures: 0,
-        sleepAfterSeconds: null,
-        ...rest,
-      }),
+    /** This and the next two return the instances that are draining. */
+    route,
+    site: (files, release, { earlier, ...rest } = {}) =>
+      route([siteTarget(store.release(files, release), earlier && { earlier })], rest),
+    app: (addresses, { projectId, hosts, sleepAfterSeconds, ...rest } = {}) =>
+      route([serverTarget(addresses, rest)], { projectId, hosts, sleepAfterSeconds }),
   };
 }
 

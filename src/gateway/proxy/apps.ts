@@ -1,4 +1,4 @@
-import type { RouteChange, ServerRoute } from '../../routing/route.js';
+import type { Route, RouteChange, ServerTarget } from '../../routing/route.js';
 import type { MainCalls } from '../protocol.js';
 import { type PageName, sendPage } from '../serving/pages.js';
 import type { Visit } from '../serving/visit.js';
@@ -19,14 +19,16 @@ interface Deps extends Omit<ExchangeDeps, 'onUnsent'> {
 
 /** Passes requests to the instances of server apps, and holds them while there is none. */
 export class Apps {
-  readonly #routed = new Map<string, Instance>();
+  /** The instances that take requests, by project. */
+  readonly #routed = new Map<string, Instance[]>();
+  readonly #wokenAhead = new WeakSet<Route>();
   readonly #draining = new Set<Instance>();
   readonly #room: WaitingRoom;
   readonly #waits = new WeakMap<Visit, { since: number; refusedSince?: number }>();
   readonly #exchangeDeps: ExchangeDeps;
 
   constructor(private readonly deps: Deps) {
-    this.#room = new WaitingRoom((visit, projectId) => this.#retry(visit, projectId));
+    this.#room = new WaitingRoom(deps.reroute);
     this.#exchangeDeps = { ...deps, onUnsent: (visit, instance) => this.#unsent(visit, instance) };
   }
 
@@ -38,67 +40,76 @@ export class Apps {
     return [...this.#draining].map((instance) => instance.name);
   }
 
-  apply({ projectId, route: changed }: RouteChange): void {
-    const route = changed?.type === 'server' ? changed : undefined;
-    const name = route?.state === 'ready' && route.addresses.length > 0 ? route.instance : null;
+  /** Switches all of a project's services before any held request is tried again. */
+  apply({ projectId, route }: RouteChange): void {
     const drainMs = this.deps.settings.drainSeconds * 1000;
-    const before = this.#routed.get(projectId);
-    if (before && before.name !== name) {
-      this.#routed.delete(projectId);
-      this.#draining.add(before);
-      before.retire(drainMs);
+    const before = this.#routed.get(projectId) ?? [];
+    const servers = route?.targets.filter((target) => target.type === 'server') ?? [];
+    const routed: Instance[] = [];
+    for (const target of servers) {
+      const { instance: name, state, addresses } = target;
+      if (!route || name === null || state !== 'ready' || addresses.length === 0) continue;
+      const instance = before.find((known) => known.name === name) ?? this.#instanceNamed(name, route, target);
+      instance.follow(route, target, drainMs);
+      routed.push(instance);
     }
-    if (route && name !== null) {
-      const instance = this.#routed.get(projectId) ?? this.#instanceNamed(name, route);
-      instance.follow(route, drainMs);
-      this.#routed.set(projectId, instance);
+    if (routed.length > 0) this.#routed.set(projectId, routed);
+    else this.#routed.delete(projectId);
+
+    for (const instance of before.filter((known) => !routed.includes(known))) {
+      this.#draining.add(instance);
+      instance.retire(drainMs);
     }
     // Visitors are held until the old instance has let go of its volume, so its streams get no grace.
-    if (route?.state === 'paused') {
-      for (const instance of this.#draining) if (instance.route.projectId === projectId) instance.endStreams();
+    for (const { service } of servers.filter((target) => target.state === 'paused')) {
+      for (const instance of this.#draining) {
+        if (instance.route.projectId === projectId && instance.target.service === service) instance.endStreams();
+      }
     }
     this.#room.release(projectId);
   }
 
-  serve(visit: Visit, route: ServerRoute): void {
-    const instance = this.#routed.get(route.projectId);
+  serve(visit: Visit, { projectId }: Route, target: ServerTarget): void {
+    const instance = this.#routed.get(projectId)?.find((routed) => routed.target === target);
     const coding = visit.request.headers['transfer-encoding'];
     if (coding !== undefined && coding.toLowerCase() !== 'chunked') sendPage(visit, 'unknownCoding');
     else if (instance) new Exchange(visit, instance, this.#exchangeDeps).start();
-    else if (route.failures >= CRASH_LOOP && (route.state === 'down' || route.state === 'starting')) {
+    else if (target.failures >= CRASH_LOOP && (target.state === 'down' || target.state === 'starting')) {
       sendPage(visit, 'crashing');
     } else {
       // The room empties at each retry, so a wake that was lost is asked for again.
-      if (route.state === 'asleep' && !this.#room.has(route.projectId)) this.deps.main.wake(route.projectId);
+      if (target.state === 'asleep' && !this.#room.has(projectId, target.service)) this.deps.main.wake(projectId);
       this.#waitOf(visit).refusedSince = undefined;
-      this.#hold(visit, route.projectId, 'starting');
+      this.#hold(visit, projectId, target, 'starting');
     }
   }
 
+  /** Wakes a sleeping app whose page is being loaded, so that it starts before the page's first call to it. */
+  wakeAhead(route: Route): void {
+    const asleep = route.targets.some((target) => target.type === 'server' && target.state === 'asleep');
+    if (!asleep || this.#wokenAhead.has(route)) return;
+    this.#wokenAhead.add(route);
+    this.deps.main.wake(route.projectId);
+  }
+
   endStreams(): void {
-    for (const instance of [...this.#routed.values(), ...this.#draining]) instance.endStreams();
+    for (const instance of [...[...this.#routed.values()].flat(), ...this.#draining]) instance.endStreams();
   }
 
   close(): void {
-    for (const instance of this.#routed.values()) instance.retire(0);
+    for (const instance of [...this.#routed.values()].flat()) instance.retire(0);
   }
 
-  #instanceNamed(name: string, route: ServerRoute): Instance {
+  #instanceNamed(name: string, route: Route, target: ServerTarget): Instance {
     const { main } = this.deps;
     const returning = [...this.#draining].find((instance) => instance.name === name);
     if (returning && this.#draining.delete(returning)) return returning;
-    return new Instance(name, route, {
+    return new Instance(name, route, target, {
       keepAwake: (projectId) => main.keepAwake(projectId),
       drained: (instance) => {
         if (this.#draining.delete(instance)) main.drained();
       },
     });
-  }
-
-  #retry(visit: Visit, projectId: string): void {
-    const instance = this.#routed.get(projectId);
-    if (instance) this.serve(visit, instance.route);
-    else this.deps.reroute(visit, projectId);
   }
 
   #unsent(visit: Visit, instance: Instance): void {
@@ -107,14 +118,14 @@ export class Apps {
     const first = wait.refusedSince === undefined;
     wait.refusedSince ??= performance.now();
     if (performance.now() - wait.refusedSince > REFUSED_MS) sendPage(visit, 'noAnswer');
-    else if (instance.retired || (first && instance.hasSoundAddress)) this.#retry(visit, projectId);
-    else this.#hold(visit, projectId, 'noAnswer');
+    else if (instance.retired || (first && instance.hasSoundAddress)) this.deps.reroute(visit, projectId);
+    else this.#hold(visit, projectId, instance.target, 'noAnswer');
   }
 
-  #hold(visit: Visit, projectId: string, whenLate: PageName): void {
+  #hold(visit: Visit, projectId: string, { service }: ServerTarget, whenLate: PageName): void {
     const waited = performance.now() - this.#waitOf(visit).since;
     if (waited > this.deps.settings.holdSeconds * 1000) sendPage(visit, whenLate);
-    else if (!this.#room.hold(visit, projectId)) sendPage(visit, 'crowded');
+    else if (!this.#room.hold(visit, projectId, service)) sendPage(visit, 'crowded');
   }
 
   #waitOf(visit: Visit) {

@@ -40,7 +40,7 @@ export function requestHead(visit: Visit, peers: Peers, bodySize: number, keepAl
   const { request, authority, isHttp2 } = visit;
   const { rawHeaders, headers } = request;
   const local = namedBy(headers.connection);
-  let head = `${request.method} ${visit.target} HTTP/1.1\r\nHost: ${authority}\r\n`;
+  let head = `${request.method} ${visit.innerTarget} HTTP/1.1\r\nHost: ${authority}\r\n`;
   for (let index = 0; index < rawHeaders.length; index += 2) {
     const name = rawHeaders[index] as string;
     const key = name.toLowerCase();
@@ -55,6 +55,7 @@ export function requestHead(visit: Visit, peers: Peers, bodySize: number, keepAl
   if (visit.upgrade) head += `Connection: Upgrade\r\nUpgrade: ${headers.upgrade}\r\n`;
   else if (!keepAlive) head += 'Connection: close\r\n';
 
+  if (visit.prefix) head += `X-Forwarded-Prefix: ${visit.prefix}\r\n`;
   const address = peers.addressOf(request);
   const scheme = peers.schemeOf(request);
   const port = authority.slice(authority.indexOf(':') + 1 || authority.length) || (scheme === 'https' ? '443' : '80');

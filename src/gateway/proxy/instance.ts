@@ -1,4 +1,4 @@
-import type { ServerRoute } from '../../routing/route.js';
+import type { Route, ServerTarget } from '../../routing/route.js';
 import { Pool } from './pool.js';
 
 const MAX_REPORT_MS = 15_000;
@@ -24,18 +24,20 @@ export class Instance {
 
   constructor(
     readonly name: string,
-    public route: ServerRoute,
+    public route: Route,
+    public target: ServerTarget,
     private readonly events: Events,
   ) {}
 
   /** Puts it in the routes, or back in them. */
-  follow(route: ServerRoute, drainMs: number): void {
+  follow(route: Route, target: ServerTarget, drainMs: number): void {
     if (route.sleepAfterSeconds !== this.route.sleepAfterSeconds) this.#stopReporting();
     this.route = route;
+    this.target = target;
     this.retired = this.#streamsEnded = false;
     clearTimeout(this.#streamDeadline);
     const before = this.#pools;
-    this.#pools = route.addresses.map((at) => before.find((pool) => pool.address === at) ?? new Pool(at));
+    this.#pools = target.addresses.map((at) => before.find((pool) => pool.address === at) ?? new Pool(at));
     for (const pool of before) if (!this.#pools.includes(pool)) pool.abandon(drainMs);
     if (this.#open > 0) this.#noteUse();
   }

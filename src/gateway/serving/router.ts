@@ -1,11 +1,13 @@
 import { ownAddress } from '../../config/loopback.js';
 import { publicUrl } from '../../config/public-url.js';
 import { messageOf } from '../../errors/error.js';
-import type { Route, RouteChange, ServerRoute } from '../../routing/route.js';
+import type { Route, RouteChange } from '../../routing/route.js';
 import type { MainCalls, WorkerSettings } from '../protocol.js';
 import { Apps } from '../proxy/apps.js';
+import { wantsPage } from '../static/single-page.js';
 import { Sites } from '../static/sites.js';
 import { hostNameOf } from './hosts.js';
+import { matchTarget } from './mounts.js';
 import { sendPage, sendRedirect } from './pages.js';
 import { Peers } from './peers.js';
 import { RouteTable } from './route-table.js';
@@ -13,14 +15,19 @@ import type { Visit } from './visit.js';
 
 const CHALLENGES = '/.well-known/acme-challenge/';
 
-/** Sends each request to a site, an app or the API, by its host name. */
+const API = 'api';
+
+/**
+ * The way of a request: resolve its host to a route, authorise it, and serve it from the service that has its path.
+ * `Visit` records the answer.
+ */
 export class Router {
   readonly table = new RouteTable();
   readonly sites: Sites;
   readonly apps: Apps;
   readonly #peers: Peers;
   readonly #httpsOnly: boolean;
-  readonly #api: ServerRoute | undefined;
+  readonly #api: Route | undefined;
 
   constructor(
     private readonly settings: WorkerSettings,
@@ -33,7 +40,8 @@ export class Router {
       settings,
       main,
       peers: this.#peers,
-      reroute: (visit, projectId) => this.#serve(visit, this.table.ofProject(projectId)),
+      reroute: (visit, projectId) =>
+        this.#follow(visit, projectId === API ? this.#api : this.table.ofProject(projectId)),
     });
     this.#api = apiRoute(settings);
     if (this.#api) this.apps.apply({ projectId: this.#api.projectId, route: this.#api });
@@ -52,23 +60,44 @@ export class Router {
     if (!readTarget(visit)) sendPage(visit, 'badRequest');
     else if (visit.target.startsWith(CHALLENGES))
       this.#answerChallenge(visit).catch((error) => this.#fail(visit, error));
-    else this.#route(visit);
+    else this.#follow(visit, this.routeOf(visit.host));
   }
 
-  #route(visit: Visit): void {
-    const route = this.routeOf(visit.host);
-    if (route && this.#httpsOnly && this.#peers.schemeOf(visit.request) === 'http') {
-      sendRedirect(visit, 308, publicUrl(this.settings, visit.host) + visit.target);
-    } else this.#serve(visit, route);
-  }
-
-  #serve(visit: Visit, route: Route | undefined): void {
+  /** A request that was held starts here again, so that it meets the route of that moment. */
+  #follow(visit: Visit, route: Route | undefined): void {
     try {
       if (!route) sendPage(visit, 'noApp');
-      else if (route.type === 'server') this.apps.serve(visit, route);
-      else this.sites.serve(visit, route)?.catch((error) => this.#fail(visit, error));
+      else if (this.#authorise(visit)) this.#serve(visit, route);
     } catch (error) {
       this.#fail(visit, error);
+    }
+  }
+
+  /** Returns false if the request may not go on, and has then answered it. */
+  #authorise(visit: Visit): boolean {
+    if (!this.#httpsOnly || this.#peers.schemeOf(visit.request) === 'https') return true;
+    sendRedirect(visit, 308, publicUrl(this.settings, visit.host) + visit.target);
+    return false;
+  }
+
+  #serve(visit: Visit, route: Route): void {
+    const match = matchTarget(route.targets, visit.target);
+    if (match === undefined || match === 'ambiguous') {
+      sendPage(visit, match ? 'badRequest' : 'noPage');
+      return;
+    }
+    const { target, prefix, rest } = match;
+    const strips = target.type === 'site' || target.stripPath;
+    const bare = !rest.startsWith('/');
+    visit.prefix = strips ? prefix : '';
+    visit.innerTarget = (strips ? (bare ? '/' : '') : prefix) + rest;
+
+    if (target.type === 'server') this.apps.serve(visit, route, target);
+    // Relative links in a site's first page need the slash.
+    else if (bare) sendRedirect(visit, 301, `${prefix}/${rest}`);
+    else {
+      if (route.targets.length > 1 && wantsPage(visit.request.headers)) this.apps.wakeAhead(route);
+      this.sites.serve(visit, route, target)?.catch((error) => this.#fail(visit, error));
     }
   }
 
@@ -77,7 +106,7 @@ export class Router {
     const proof = /^[\w-]{1,200}$/.test(token)
       ? await this.main.challenge(visit.host, token).catch(() => {})
       : undefined;
-    if (proof === undefined) this.#route(visit);
+    if (proof === undefined) this.#follow(visit, this.routeOf(visit.host));
     else visit.answer(200, ['content-type', 'text/plain', 'content-length', String(proof.length)], Buffer.from(proof));
   }
 
@@ -113,17 +142,17 @@ function repeatsHost(rawHeaders: string[]): boolean {
   return seen > 1;
 }
 
-function apiRoute({ apiDomain, apiHost, apiPort }: WorkerSettings): ServerRoute | undefined {
+function apiRoute({ apiDomain, apiHost, apiPort }: WorkerSettings): Route | undefined {
   if (apiDomain === undefined) return undefined;
+  const addresses = [ownAddress(apiHost, apiPort)];
+  const mounted = { service: API, path: '/', stripPath: false };
   return {
-    type: 'server',
-    projectId: 'api',
+    projectId: API,
+    accountId: '',
+    deploymentId: '',
     hosts: [apiDomain],
     expiresAt: null,
-    instance: 'api',
-    state: 'ready',
-    addresses: [ownAddress(apiHost, apiPort)],
-    failures: 0,
     sleepAfterSeconds: null,
+    targets: [{ ...mounted, type: 'server', instance: API, state: 'ready', addresses, failures: 0 }],
   };
 }

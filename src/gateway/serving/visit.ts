@@ -20,6 +20,10 @@ export class Visit {
   authority = '';
   /** The path and query, as sent. */
   target = '/';
+  /** The part of the path that its service does not see, or nothing. */
+  prefix = '';
+  /** The path and query that its service sees. */
+  innerTarget = '/';
 
   constructor(
     readonly request: Request,

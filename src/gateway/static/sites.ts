@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { StaticRoute } from '../../routing/route.js';
+import type { Route, SiteTarget } from '../../routing/route.js';
 import { BASIC_AUTH, headersFor } from '../../sites/rules/headers.js';
 import { decodePath } from '../../sites/rules/pattern.js';
 import type { SourceReader } from '../../sources/sources.js';
@@ -12,6 +12,7 @@ import { createLibrary } from './library.js';
 import { passwordCheck } from './passwords.js';
 import { describeFile, type Resource } from './resource.js';
 import { Sender } from './send.js';
+import { isCatchAll, PAGE_VARIES_BY, wantsPage } from './single-page.js';
 import { type Asked, type Found, fallback, find, type Site } from './site.js';
 
 const MAX_PATH_LENGTH = 2048;
@@ -20,9 +21,11 @@ const ANSWER_CACHE_BYTES = 8 * 1024 * 1024;
 
 /** All that follows from a route and a path, worked out once. */
 interface Answer {
-  route: StaticRoute;
+  source: SiteTarget;
   found: Found;
   resource: Resource | undefined;
+  /** Whether the page stands in for a path that has no file, as in a single-page app. */
+  standsIn: boolean;
   admits: ((authorization: string | undefined) => boolean) | undefined;
   /** Set for an asset of an earlier release. */
   until: number | undefined;
@@ -47,42 +50,44 @@ export class Sites {
   }
 
   /** Returns a promise only where it has to wait. */
-  serve(visit: Visit, route: StaticRoute): Promise<void> | undefined {
-    const { host, target } = visit;
+  serve(visit: Visit, route: Route, source: SiteTarget): Promise<void> | undefined {
+    const { host, prefix, innerTarget: target } = visit;
     const mark = target.indexOf('?');
     const path = mark < 0 ? target : target.slice(0, mark);
     const query = mark < 0 ? '' : target.slice(mark);
-    const known = this.#answers.get(host + path) ?? (query ? this.#answers.get(`${host} ${target}`) : undefined);
-    if (known?.route === route && (known.until === undefined || Date.now() < known.until)) {
+    const known =
+      this.#answers.get(host + prefix + path) ?? (query ? this.#answers.get(`${host} ${prefix}${target}`) : undefined);
+    if (known?.source === source && (known.until === undefined || Date.now() < known.until)) {
       return this.#send(visit, known, query);
     }
-    return this.#learn(visit, route, path, query);
+    return this.#learn(visit, route, source, path, query);
   }
 
-  async #learn(visit: Visit, route: StaticRoute, rawPath: string, query: string): Promise<void> {
-    const { host, target } = visit;
+  async #learn(visit: Visit, route: Route, source: SiteTarget, rawPath: string, query: string): Promise<void> {
+    const { host, prefix, innerTarget: target } = visit;
     // Some clients send UTF-8 unencoded, and Node reads it a byte to a character.
     const path = decodePath(rawPath.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16)}`));
     if (path.length > MAX_PATH_LENGTH || path.split('/').length > MAX_PATH_DEPTH) return sendPage(visit, 'tooLong');
     if (/\p{Cc}/u.test(path)) return sendPage(visit, 'badRequest');
 
-    const site = await this.#open(route.accountId, route.release);
-    const answer = await this.#work(route, site, { host, path, query });
+    const site = await this.#open(route.accountId, { ...source.site, type: 'static' });
+    const answer = await this.#work(route, source, site, { host, path, query });
     const byQuery = site.redirects.some((rule) => rule.query.length > 0 && rule.from(host, path));
-    if (byQuery) this.#answers.delete(host + rawPath);
+    if (byQuery) this.#answers.delete(host + prefix + rawPath);
     const size = 1500 + 2 * target.length + JSON.stringify([answer.found, answer.resource?.plain.headers]).length;
-    this.#answers.set(byQuery ? `${host} ${target}` : host + rawPath, answer, { size });
+    this.#answers.set(byQuery ? `${host} ${prefix}${target}` : host + prefix + rawPath, answer, { size });
     return this.#send(visit, answer, query);
   }
 
-  async #work(route: StaticRoute, site: Site, asked: Asked): Promise<Answer> {
+  async #work(route: Route, source: SiteTarget, site: Site, asked: Asked): Promise<Answer> {
     const { accountId } = route;
     const { host, path } = asked;
     const own = find(site, asked);
     // An old asset comes before a catch-all rule, but not before a redirect or a 404 that the site asks for.
     const open = !own || ('file' in own && own.file?.path !== path && own.file?.path.endsWith('.html'));
-    const old = open && isHashed(path) && !site.files.public(path) ? await this.#earlier(route, path) : undefined;
-    const found = old?.found ?? own ?? fallback(site, path, route.release.spa);
+    const old =
+      open && isHashed(path) && !site.files.public(path) ? await this.#earlier(accountId, source, path) : undefined;
+    const found = old?.found ?? own ?? fallback(site, path, source.site.spa);
     const file = 'file' in found ? found.file : undefined;
     const from = old?.site ?? site;
 
@@ -94,40 +99,47 @@ export class Sites {
       .find((values) => values?.length);
     custom.delete(BASIC_AUTH);
     if (passwords) custom.set('cache-control', ['private, no-cache']);
+    const isRewritten = found.status === 200 && file?.path.endsWith('.html') && !aliasesOf(file.path).includes(path);
+    const standsIn =
+      !!file && found.status === 200 && !old && (!own || (!!isRewritten && isCatchAll(site, asked, file.path)));
+    if (standsIn) custom.set('vary', [...(custom.get('vary') ?? []), ...PAGE_VARIES_BY]);
     const cookies = custom.get('set-cookie')?.map((cookie) => confineCookie(cookie, route.hosts, this.settings));
     if (cookies) custom.set('set-cookie', cookies);
 
     return {
-      route,
+      source,
       found,
+      standsIn,
       resource: file && describeFile(file, found.status, { accountId, files: from.files, custom }),
       admits: passwords && passwordCheck(passwords),
       until: old?.until,
     };
   }
 
-  async #earlier(route: StaticRoute, path: string) {
-    for (const { release, until } of route.earlier) {
+  async #earlier(accountId: string, { earlier }: SiteTarget, path: string) {
+    for (const { site: replaced, until } of earlier) {
       // Retention may have removed it since the route was read.
-      const site = Date.now() < until ? await this.#open(route.accountId, release).catch(() => undefined) : undefined;
+      const site =
+        Date.now() < until
+          ? await this.#open(accountId, { ...replaced, type: 'static' }).catch(() => undefined)
+          : undefined;
       const file = site?.files.public(path);
       if (site && file) return { site, until, found: { status: 200, file } };
     }
     return undefined;
   }
 
-  #send(visit: Visit, { found, resource, admits }: Answer, query: string): Promise<void> | undefined {
+  #send(visit: Visit, { found, resource, standsIn, admits }: Answer, query: string): Promise<void> | undefined {
     const { method, headers } = visit.request;
     if (admits && !admits(headers.authorization)) sendPage(visit, 'signIn');
     else if (method !== 'GET' && method !== 'HEAD' && 'file' in found) sendPage(visit, 'readOnly');
+    else if (standsIn && !wantsPage(headers)) sendPage(visit, 'noPage');
     else if (resource) return this.#sender.send(visit, resource);
     else if ('file' in found) sendPage(visit, 'noPage', found.status);
-    else
-      sendRedirect(
-        visit,
-        found.status,
-        found.keepsQuery ? found.location.replace(/(?=#)|$/, () => query) : found.location,
-      );
+    else {
+      const location = /^\/(?!\/)/.test(found.location) ? visit.prefix + found.location : found.location;
+      sendRedirect(visit, found.status, found.keepsQuery ? location.replace(/(?=#)|$/, () => query) : location);
+    }
     return undefined;
   }
 }
