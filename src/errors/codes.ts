@@ -3,6 +3,7 @@ import { buildCodes } from './build-codes.js';
 import { engineCodes } from './engine-codes.js';
 import { operationCodes } from './operation-codes.js';
 import { publishingCodes } from './publishing-codes.js';
+import { siteCodes } from './site-codes.js';
 import { sourceCodes } from './source-codes.js';
 
 /** Every stable error code, with its HTTP status and meaning. `docs/errors.md` is generated from it. */
@@ -10,6 +11,7 @@ export const errorCodes = {
   ...publishingCodes,
   ...sourceCodes,
   ...buildCodes,
+  ...siteCodes,
   ...engineCodes,
   ...accountCodes,
   ...operationCodes,

@@ -13,12 +13,18 @@ export interface Candidate {
   /** The site's folder in the output. */
   root: string;
   settings: { spa?: boolean; publicFiles?: string[] };
+  /** Where the site is mounted. Default: `/`. */
+  path?: string;
+  /** The prefixes that the app's other services answer. */
+  otherPaths?: string[];
 }
 
 export interface Reviewing {
   env: Record<string, string>;
   log(text: string): void;
   warn(warning: Warning): void;
+  /** Whether visitors have a version now, which a broken page must not replace. */
+  hasLiveVersion?: boolean;
 }
 
 /** Decides how a folder of files is served. Throws where serving it would be unsafe. */

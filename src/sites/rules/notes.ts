@@ -21,6 +21,10 @@ export function ruleNotes(name: (typeof RULE_FILES)[number], bytes: Uint8Array):
   );
 }
 
-/** A file past the limit is not read to its end. */
-const mayHoldPasswords = (bytes: Uint8Array) =>
-  bytes.length > MAX_RULE_FILE_BYTES || /^[ \t]*basic-auth\b/im.test(new TextDecoder().decode(bytes));
+/** A file past the limit is not read to its end. Zero bytes are dropped so that a file saved as UTF-16 counts too. */
+export const mayHoldPasswords = (bytes: Uint8Array) =>
+  bytes.length > MAX_RULE_FILE_BYTES ||
+  new TextDecoder()
+    .decode(bytes.filter(Boolean))
+    .split(/[\r\n]/)
+    .some((line) => !line.trimStart().startsWith('#') && /(^|[\s"'{,.])basic-auth(["']?\s*[:=]|\s|$)/i.test(line));
