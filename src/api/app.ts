@@ -6,6 +6,7 @@ import type {
   RawServerDefault,
 } from 'fastify';
 import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import type { Access } from '../contract/operation.js';
 import type { Caller } from '../identity/caller.js';
 
 export type App = FastifyInstance<
@@ -16,14 +17,11 @@ export type App = FastifyInstance<
   ZodTypeProvider
 >;
 
-/**
- * Who may call a route. `project` admits every token, but one that is scoped to a project gets 404 where the
- * `:project` parameter names another; routes with no such parameter check the scope themselves. `account` needs a
- * token for the whole account, and `admin` such a token of the admin's account.
- */
-export type Access = 'public' | 'project' | 'account' | 'admin';
-
 declare module 'fastify' {
+  interface FastifyInstance {
+    /** Aborts when the server begins to stop. */
+    closing: AbortSignal;
+  }
   interface FastifyContextConfig {
     /** Unset means `admin`. */
     access?: Access;

@@ -2,10 +2,11 @@ import type { ServerResponse } from 'node:http';
 import cors from '@fastify/cors';
 import type { FastifyRequest } from 'fastify';
 import type { Config } from '../config/config.js';
+import type { Access } from '../contract/operation.js';
 import { ShiponceError } from '../errors/error.js';
 import type { Accounts } from '../identity/accounts.js';
 import { type Caller, covers, isAdmin } from '../identity/caller.js';
-import type { Access, App } from './app.js';
+import type { App } from './app.js';
 
 const RECHECK_MS = 1000;
 

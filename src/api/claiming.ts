@@ -1,25 +1,17 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { z } from 'zod';
 import type { ClaimRequest } from '../claim/admit.js';
 import type { Outcome } from '../claim/outcome.js';
-import { acceptedSchema } from '../contract/deployments.js';
-import { projectParams } from '../contract/names.js';
-import { problemSchema } from '../contract/problem.js';
 import type { Trust } from '../contract/release.js';
 import { ShiponceError } from '../errors/error.js';
 import { type Caller, isAdmin } from '../identity/caller.js';
 import type { ProjectRef } from '../projects/rows.js';
 
-type ProjectRequest = FastifyRequest<{ Params: { project: string } }>;
+export type ProjectRequest = FastifyRequest<{ Params: { project: string } }>;
 
 const CLIENTS = ['cli', 'agent', 'workspace'];
 
-/** What the routes that take the claim have in common. */
-export const claimingSchema = {
-  params: projectParams,
-  headers: z.looseObject({ 'idempotency-key': z.string().min(1).max(255).optional() }),
-  response: { 200: acceptedSchema, 202: acceptedSchema, 409: problemSchema },
-};
+/** What the handler of an operation that takes the claim returns. */
+export type ClaimOutcome = Outcome & { envDiffers?: string[] };
 
 export const projectOf = ({ caller, params }: ProjectRequest): ProjectRef => ({
   accountId: caller.account.id,
@@ -41,7 +33,7 @@ export function trustOf(caller: Caller): Trust {
   return caller.account.admin ? 'admin-account' : 'tenant';
 }
 
-export function sendOutcome(reply: FastifyReply, result: Outcome & { envDiffers?: string[] }) {
+export function sendOutcome(reply: FastifyReply, result: ClaimOutcome): FastifyReply {
   if (result.outcome === 'busy') {
     const { deploymentId, sameInputs } = result;
     const detail = sameInputs
@@ -50,6 +42,5 @@ export function sendOutcome(reply: FastifyReply, result: Outcome & { envDiffers?
     throw new ShiponceError('publish_in_progress', detail, { deploymentId, sameInputs });
   }
   const { outcome, ...answer } = result;
-  reply.status(outcome === 'accepted' ? 202 : 200);
-  return outcome === 'accepted' ? answer : { ...answer, alreadyLive: true as const };
+  return outcome === 'accepted' ? reply.code(202).send(answer) : reply.send({ ...answer, alreadyLive: true });
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import swagger from '@fastify/swagger';
 import Fastify, { type FastifyBaseLogger, LogController } from 'fastify';
 import {
@@ -24,6 +25,11 @@ export async function createApp({ config, logger }: { config: Config; logger: Fa
     return503OnClosing: false,
     frameworkErrors: sendProblem,
   }).withTypeProvider<ZodTypeProvider>();
+
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  app.decorate('closing', stopping.signal);
+  app.addHook('preClose', async () => stopping.abort());
 
   app.setValidatorCompiler(validatorCompiler);
   app.setSerializerCompiler(serializerCompiler);

@@ -5,7 +5,8 @@ import type { FastifyReply } from 'fastify';
 const KEEP_ALIVE_MS = 15_000;
 
 /** Aborts when the client goes, the server begins to stop, or the time is up. */
-export function whileOpen(reply: FastifyReply, closing: AbortSignal, seconds?: number): AbortSignal {
+export function whileOpen(reply: FastifyReply, seconds?: number): AbortSignal {
+  const { closing } = reply.server;
   const open = new AbortController();
   const abort = () => open.abort();
   const timer = seconds === undefined ? undefined : setTimeout(abort, seconds * 1000);
@@ -19,12 +20,8 @@ export function whileOpen(reply: FastifyReply, closing: AbortSignal, seconds?: n
 }
 
 /** Sends text as it is produced, no faster than the client reads. `keepAlive` is sent whenever it has been quiet. */
-export function sendStream(
-  reply: FastifyReply,
-  type: string,
-  pieces: AsyncIterable<string>,
-  { signal, keepAlive }: { signal: AbortSignal; keepAlive?: string },
-): FastifyReply {
+export function sendStream(reply: FastifyReply, pieces: AsyncIterable<string>, keepAlive?: string): FastifyReply {
+  const signal = whileOpen(reply);
   const body = new PassThrough();
   const ticking = keepAlive ? setInterval(() => body.write(keepAlive), KEEP_ALIVE_MS) : undefined;
   async function pump(): Promise<void> {
@@ -41,5 +38,5 @@ export function sendStream(
   // Piping begins once the headers are set, and a quiet stream should not keep them back.
   body.once('resume', () => reply.raw.flushHeaders());
   void pump();
-  return reply.type(type).headers({ 'cache-control': 'no-store', 'x-accel-buffering': 'no' }).send(body);
+  return reply.headers({ 'cache-control': 'no-store', 'x-accel-buffering': 'no' }).send(body);
 }

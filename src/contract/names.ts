@@ -29,11 +29,8 @@ export const slugSchema = z
 export const idSchema = z.string().regex(/^[\w-]{1,64}$/, 'This is not an id that Shiponce gave out');
 export const digestSchema = z.string().regex(/^[a-f0-9]{64}$/, 'A digest is 64 hexadecimal digits');
 
-export const projectParams = z.object({ project: projectNameSchema });
-export const idParams = z.object({ id: idSchema });
-
 export const pageQuery = z.object({
-  limit: z.coerce.number().int().min(1).max(200).default(50),
+  limit: z.coerce.number<number>().int().min(1).max(200).default(50),
   cursor: z
     .string()
     .max(200)

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { create as tar } from 'tar';
 import { describe, expect, test } from 'vitest';
+import { operations } from '../../src/contract/operations/index.js';
 import { newAccount, newToken, outcome, page } from '../support/accounts.js';
 import { folder } from '../support/folders.js';
 import { hasPebble, testDns } from '../support/pebble.js';
@@ -45,6 +46,26 @@ async function send(server, token, method, path, body) {
   const isProblem = response.headers.get('content-type')?.includes('problem');
   return { text, outcome: outcome({ status: response.status, body: isProblem ? JSON.parse(text) : {} }) };
 }
+
+test('the table has a row for every operation, which agrees with its definition on who may call it', () => {
+  const table = accessTable({ deployment: {} });
+  const refusal = expect.stringMatching(/^40[34] /);
+  const answers = { stranger: expect.any(String), outOfScope: expect.any(String) };
+  const required = {
+    public: { public: true },
+    project: answers,
+    account: { ...answers, outOfScope: refusal },
+    admin: { stranger: refusal, outOfScope: refusal, admin: true },
+  };
+  for (const { method, path, access } of Object.values(operations)) {
+    const route = `${method} ${path.replace(/{(\w+)}/g, ':$1')}`;
+    const row = table[route] ?? {};
+    expect.soft(row, `${route} in access-table.ts`).toMatchObject(required[access]);
+    expect.soft(!!row.public, route).toBe(access === 'public');
+    if (access !== 'public' && path.includes('{project}')) expect.soft(row.outOfScope, route).toEqual(refusal);
+    if (access !== 'public' && path.includes('{id}')) expect.soft(row.stranger, route).toEqual(refusal);
+  }
+});
 
 describe.skipIf(!hasPebble)('access', () => {
   test("every route refuses no token, and keeps an account's things from strangers and other projects", async () => {

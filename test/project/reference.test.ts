@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { configSchema, variableOf } from '../../src/config/config.js';
+import { operations } from '../../src/contract/operations/index.js';
 import { errorCodes } from '../../src/errors/codes.js';
-import { testServer } from '../support/server.js';
 
 /** Each of these pages ends with a table that comes from the code. `npx vitest run test/project -u` rewrites them. */
 function expectTable(page, header, rows) {
@@ -30,13 +30,12 @@ test('docs/errors.md lists every code', () => {
   return expectTable('errors.md', ['code', 'status', 'meaning'], rows);
 });
 
-test('docs/api.md lists every route', async () => {
-  const { paths } = (await (await testServer()).api('GET', '/v1/openapi.json')).body;
-  const rows = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, { summary }]) => {
-      expect(summary, path).toBeDefined();
-      return [`\`${method.toUpperCase()} ${path}\``, summary];
-    }),
-  );
-  await expectTable('api.md', ['route', 'does'], rows);
+test('docs/api.md lists every operation', () => {
+  const rows = Object.entries(operations).map(([name, { method, path, access, summary, answer }]) => [
+    `\`${method} ${path}\``,
+    answer === 'events' ? '' : `\`${name}\``,
+    access === 'public' ? 'none' : access,
+    summary,
+  ]);
+  return expectTable('api.md', ['route', 'SDK method', 'token', 'does'], rows);
 });

@@ -13,7 +13,7 @@ export async function findDeployment(client: Client, reference: string, named?: 
     throw new CliError('invalid_usage', `${reference} is a deployment of "${deployment.project}", not of "${named}".`);
   }
   const project = await projectOr(client, named);
-  const { history } = await import('../sdk/resources.js');
+  const { history } = await import('../sdk/history.js');
   for await (const deployment of history(client.http, project)) if (deployment.number === number) return deployment;
   throw new CliError(
     'not_found',

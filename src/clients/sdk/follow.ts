@@ -1,8 +1,9 @@
 import type { Deployment } from '../../contract/deployments.js';
+import { operations } from '../../contract/operations/index.js';
 import { type ActionOptions, type Answer, newKey } from './actions.js';
 import { hasCode } from './api-error.js';
+import { method } from './call.js';
 import type { Http } from './http.js';
-import { readDeployment } from './resources.js';
 import { type StreamEvent, type WatchOptions, watch } from './watch.js';
 
 /** What happens on the way to a result. `status` and `log` are always of the deployment with the caller's inputs. */
@@ -35,9 +36,10 @@ export interface Result {
 
 /** Follows a deployment to its end, going on to its successor where that has the same inputs. */
 export async function follow(http: Http, id: string, options: FollowOptions = {}): Promise<Result> {
+  const read = method(http, operations['deployments.get']);
   let deployment = await watch(http, id, options);
   while (deployment.supersededBy) {
-    const successor = await readDeployment(http, deployment.supersededBy, options).catch(unlessGone);
+    const successor = await read(deployment.supersededBy, { signal: options.signal }).catch(unlessGone);
     if (successor?.inputs !== deployment.inputs) break;
     options.onEvent?.({ type: 'replaced', deployment: successor });
     deployment = await watch(http, successor.id, options);

@@ -61,13 +61,13 @@ export class Http {
     return this.#request(method, path, options, (answer) => parsedJson<T>(this.url, answer));
   }
 
-  text(path: string, options: RequestOptions = {}): Promise<string> {
-    return this.#request('GET', path, options, wholeText);
+  text(path: string, options: RequestOptions = {}, method = 'GET'): Promise<string> {
+    return this.#request(method, path, options, wholeText);
   }
 
   /** The text of a long answer as it arrives. Opening it is retried; a later break is thrown as `Dropped`. */
-  async *stream(path: string, options: RequestOptions = {}): AsyncGenerator<string> {
-    yield* await this.#request('GET', path, options, async (answer) => answer.text);
+  async *stream(path: string, options: RequestOptions = {}, method = 'GET'): AsyncGenerator<string> {
+    yield* await this.#request(method, path, options, async (answer) => answer.text);
   }
 
   async #request<T>(method: string, path: string, options: RequestOptions, read: (answer: HttpAnswer) => Promise<T>) {

@@ -1,7 +1,8 @@
 import type { Deployment } from '../../contract/deployments.js';
 import { ApiError } from './api-error.js';
+import type { Abortable } from './call.js';
+import { history } from './history.js';
 import type { Http } from './http.js';
-import { type Abortable, history } from './resources.js';
 
 /**
  * The version before the live one, or the last that was live if none is. A rollback counts as a return to its target's

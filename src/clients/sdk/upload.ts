@@ -1,6 +1,8 @@
-import type { ArchiveAnswer, ManifestEntry } from '../../contract/sources.js';
+import { sourceOperations } from '../../contract/operations/sources.js';
+import type { ManifestEntry } from '../../contract/sources.js';
+import { method } from './call.js';
 import type { Http } from './http.js';
-import { STORING_SECONDS, sendSource, type Uploaded, type UploadOptions } from './upload/send.js';
+import { sendSource, type Uploaded, type UploadOptions } from './upload/send.js';
 
 export { type Selection, selectFiles } from './upload/select.js';
 export type { Uploaded, UploadOptions, UploadProgress } from './upload/send.js';
@@ -31,9 +33,7 @@ export async function uploadFiles(http: Http, files: UploadFile[], options: Uplo
 
 /** Makes a source of a tar, tar.gz or zip. */
 export function uploadArchive(http: Http, body: Blob | Uint8Array, { signal }: Pick<UploadOptions, 'signal'> = {}) {
-  const headers = { 'content-type': 'application/octet-stream' };
-  const request = { body, headers, signal, repeatable: true, waitSeconds: STORING_SECONDS };
-  return http.json<ArchiveAnswer>('POST', '/v1/sources', request);
+  return method(http, sourceOperations['sources.addArchive'])(body, { signal });
 }
 
 // Web Crypto needs a whole file in memory, and is absent from pages served over plain HTTP.

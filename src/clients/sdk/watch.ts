@@ -1,11 +1,11 @@
 import { createParser } from 'eventsource-parser';
 import type { Deployment, DeploymentEvent } from '../../contract/deployments.js';
+import { operations } from '../../contract/operations/index.js';
 import { isFinal } from '../../contract/statuses.js';
+import { method, stream } from './call.js';
 import { Dropped, unexpected } from './exchange.js';
 import type { Http } from './http.js';
-import { deploymentPath } from './paths.js';
 import { backoff, pause } from './patience.js';
-import { readDeployment } from './resources.js';
 
 /** `reconnecting` lasts until the next `status`, which is the last one again if it has not changed. */
 export type StreamEvent = DeploymentEvent | { type: 'reconnecting' };
@@ -28,7 +28,7 @@ export function watch(http: Http, id: string, options: WatchOptions = {}): Promi
 async function polled(http: Http, id: string, { signal, onEvent }: WatchOptions): Promise<Deployment> {
   const onRetry = () => onEvent?.({ type: 'reconnecting' });
   for (let wait: number | undefined; ; wait = LONG_POLL_SECONDS) {
-    const deployment = await readDeployment(http, id, { wait, signal, onRetry });
+    const deployment = await method(http, operations['deployments.get'])(id, { wait, signal, onRetry });
     onEvent?.({ type: 'status', deployment });
     if (isFinal(deployment.status)) return deployment;
     // A server that is stopping answers at once.
@@ -62,8 +62,7 @@ async function streamed(http: Http, id: string, { signal, onEvent }: WatchOption
     });
     const headers = { accept: 'text/event-stream', ...(lastId && { 'last-event-id': lastId }) };
     try {
-      const path = `${deploymentPath(id)}/events`;
-      for await (const text of http.stream(path, { headers, signal, onRetry: lost })) {
+      for await (const text of stream(http, operations['deployments.events'], id, { headers, signal, onRetry: lost })) {
         parser.feed(text);
         for (const event of events.splice(0)) {
           connected = true;

@@ -1,14 +1,14 @@
+import { sourceOperations } from '../../../contract/operations/sources.js';
 import type { ManifestAnswer, ManifestBody, ManifestEntry } from '../../../contract/sources.js';
 import { inParallel } from '../../../files/in-parallel.js';
 import { ApiError, hasCode } from '../api-error.js';
+import { method } from '../call.js';
 import type { Http } from '../http.js';
 
 const BATCH_BYTES = 8 * 1024 * 1024;
 const BATCH_FILES = 5000;
 const BATCHES_AT_ONCE = 3;
 const ROUNDS = 6;
-/** Storing thousands of files on a remote store keeps the server silent for a while. */
-export const STORING_SECONDS = 300;
 
 export interface UploadProgress {
   sentBytes: number;
@@ -39,13 +39,15 @@ type HashedFile = Extract<ManifestEntry, { hash: string }>;
 
 /** Describes a source and sends the files that the server lacks, until it has them all. */
 export async function sendSource(http: Http, source: HashedSource, options: UploadOptions): Promise<Uploaded> {
-  const request = { signal: options.signal, repeatable: true, waitSeconds: STORING_SECONDS };
+  const { signal } = options;
+  const addManifest = method(http, sourceOperations['sources.addManifest']);
+  const addBlobs = method(http, sourceOperations['sources.addBlobs']);
   const sent = { sentFiles: 0, sentBytes: 0 };
   let described = source.delta ?? { files: source.entries() };
 
   async function describe(): Promise<ManifestAnswer> {
     try {
-      return await http.json('POST', '/v1/sources/manifests', { ...request, json: described });
+      return await addManifest(described, { signal });
     } catch (error) {
       if (!described.base || !hasCode(error, 'source_not_found')) throw error;
       described = { files: source.entries() };
@@ -61,8 +63,7 @@ export async function sendSource(http: Http, source: HashedSource, options: Uplo
     const totalBytes = sent.sentBytes + sizeOf(files);
     options.onProgress?.({ sentBytes: sent.sentBytes, totalBytes });
     await inParallel(batchesOf(files), BATCHES_AT_ONCE, async (batch) => {
-      const headers = { 'content-type': 'application/octet-stream' };
-      await http.json('POST', '/v1/sources/blobs', { ...request, headers, body: await bodyOf(batch, source) });
+      await addBlobs(await bodyOf(batch, source), { signal });
       sent.sentFiles += batch.length;
       sent.sentBytes += sizeOf(batch);
       options.onProgress?.({ sentBytes: sent.sentBytes, totalBytes });

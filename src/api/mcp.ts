@@ -1,11 +1,11 @@
 import { Readable } from 'node:stream';
-import type { Transport } from '../../clients/sdk/transport.js';
-import type { App } from '../app.js';
-import { whileOpen } from '../streaming.js';
-import { INLINE_BODY_LIMIT } from './publishing.js';
+import type { Transport } from '../clients/sdk/transport.js';
+import { INLINE_BODY_LIMIT } from '../contract/operations/publishing.js';
+import type { App } from './app.js';
+import { whileOpen } from './streaming.js';
 
 /** The agent's tools over streamable HTTP. Each calls this API as the caller, so scope and limits hold as anywhere. */
-export function mcpRoutes(app: App, { closing }: { closing: AbortSignal }): void {
+export function mcpRoutes(app: App): void {
   app.route({
     method: ['POST', 'GET', 'DELETE'],
     url: '/mcp',
@@ -14,14 +14,14 @@ export function mcpRoutes(app: App, { closing }: { closing: AbortSignal }): void
     schema: { hide: true },
     async handler(request, reply) {
       const [{ answerOverHttp }, { createClient }] = await Promise.all([
-        import('../../clients/mcp/http.js'),
-        import('../../clients/sdk/client.js'),
+        import('../clients/mcp/http.js'),
+        import('../clients/sdk/client.js'),
       ]);
       const transport = inProcess(app, { authorization: request.headers.authorization, address: request.ip });
       const client = createClient({ url: 'http://shiponce', token: '', via: 'agent', transport });
       for (const [name, value] of Object.entries(reply.getHeaders())) if (value) reply.raw.setHeader(name, value);
       reply.hijack();
-      const deps = { connect: async () => client, ending: whileOpen(reply, closing) };
+      const deps = { connect: async () => client, ending: whileOpen(reply) };
       await answerOverHttp(deps, request.raw, reply.raw, request.body);
     },
   });

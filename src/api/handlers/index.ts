@@ -1,0 +1,24 @@
+import type { apiOperations } from '../../contract/operations/index.js';
+import type { ApiDeps } from '../deps.js';
+import type { Handlers } from '../handler.js';
+import { accountHandlers } from './accounts.js';
+import { deploymentHandlers } from './deployments.js';
+import { domainHandlers } from './domains.js';
+import { envHandlers } from './env.js';
+import { projectHandlers } from './projects.js';
+import { publishingHandlers } from './publishing.js';
+import { sourceHandlers } from './sources.js';
+import { tokenHandlers } from './tokens.js';
+import { webhookHandlers } from './webhooks.js';
+
+export const apiHandlers = (deps: ApiDeps): Handlers<typeof apiOperations> => ({
+  ...publishingHandlers(deps),
+  ...deploymentHandlers(deps),
+  ...projectHandlers(deps),
+  ...envHandlers(deps),
+  ...domainHandlers(deps),
+  ...sourceHandlers(deps),
+  ...accountHandlers(deps),
+  ...tokenHandlers(deps),
+  ...webhookHandlers(deps),
+});

@@ -1,0 +1,54 @@
+import { publish, publishPreview } from '../../claim/publish.js';
+import { rerelease, rollback } from '../../claim/rerelease.js';
+import { deleteProject, unpublish } from '../../claim/take-offline.js';
+import type { Source } from '../../contract/deployments.js';
+import { PREVIEW_MARK } from '../../contract/names.js';
+import type { publishingOperations } from '../../contract/operations/publishing.js';
+import { ShiponceError } from '../../errors/error.js';
+import type { Caller } from '../../identity/caller.js';
+import { claimRequestOf, trustOf } from '../claiming.js';
+import type { ApiDeps } from '../deps.js';
+import type { Handlers } from '../handler.js';
+
+export function publishingHandlers({ publishing, sources }: ApiDeps): Handlers<typeof publishingOperations> {
+  async function store({ account, token }: Caller, project: string, source: Source): Promise<string> {
+    if (project.includes(PREVIEW_MARK)) {
+      throw new ShiponceError(
+        'invalid_request',
+        `"${PREVIEW_MARK}" marks previews, so a project's name may not hold it. Choose another name, or use the project's previews route.`,
+      );
+    }
+    if ('files' in source) return sources.addFiles(account.id, source.files);
+    await sources.keep(account.id, source.digest, token.project);
+    return source.digest;
+  }
+
+  return {
+    async publish(request) {
+      const { caller, params, body } = request;
+      const source = await store(caller, params.project, body.source);
+      return publish(publishing, { ...claimRequestOf(request), ...body, source, trust: trustOf(caller) });
+    },
+
+    async preview(request) {
+      const { caller, params, body } = request;
+      const source = await store(caller, params.project, body.source);
+      return publishPreview(publishing, { ...claimRequestOf(request), ...body, source, trust: trustOf(caller) });
+    },
+
+    rollback: (request) => rollback(publishing, { ...claimRequestOf(request), ...request.body }),
+    rename: (request) => rerelease(publishing, { ...claimRequestOf(request), ...request.body }),
+    unpublish: (request) => unpublish(publishing, claimRequestOf(request)),
+
+    async delete(request) {
+      // A project's token may sit in a browser, and nothing brings a deleted project back.
+      if (request.caller.token.project === request.params.project) {
+        throw new ShiponceError(
+          'forbidden',
+          "A project's own token cannot delete it. Use a token for the whole account, or unpublish.",
+        );
+      }
+      return deleteProject(publishing, { ...claimRequestOf(request), ...request.query });
+    },
+  };
+}

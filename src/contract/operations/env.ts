@@ -1,0 +1,29 @@
+import type { Operations } from '../operation.js';
+
+export const envOperations = {
+  'env.list': {
+    method: 'GET',
+    path: '/v1/projects/{project}/env',
+    summary: "The names of a project's variables",
+    access: 'project',
+    answer: (s) => s.envAnswer,
+  },
+  'env.update': {
+    method: 'PATCH',
+    path: '/v1/projects/{project}/env',
+    summary: 'Set or remove variables for the next publish',
+    access: 'project',
+    body: (s) => s.envPatch,
+    answer: (s) => s.envAnswer,
+  },
+  'env.import': {
+    method: 'POST',
+    path: '/v1/projects/{project}/env/import',
+    summary: 'Set variables from a .env file',
+    access: 'project',
+    repeatable: true,
+    body: (s) => s.envImportBody,
+    argument: 'dotenv',
+    answer: (s) => s.envAnswer,
+  },
+} as const satisfies Operations;

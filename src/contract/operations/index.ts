@@ -1,0 +1,25 @@
+import { accountOperations } from './accounts.js';
+import { deploymentOperations } from './deployments.js';
+import { domainOperations } from './domains.js';
+import { envOperations } from './env.js';
+import { projectOperations } from './projects.js';
+import { publishingOperations } from './publishing.js';
+import { serverOperations } from './server.js';
+import { sourceOperations } from './sources.js';
+import { tokenOperations } from './tokens.js';
+import { webhookOperations } from './webhooks.js';
+
+/** The operations that only the `api` role answers. */
+export const apiOperations = {
+  ...publishingOperations,
+  ...deploymentOperations,
+  ...projectOperations,
+  ...envOperations,
+  ...domainOperations,
+  ...sourceOperations,
+  ...accountOperations,
+  ...tokenOperations,
+  ...webhookOperations,
+};
+
+export const operations = { ...apiOperations, ...serverOperations };

@@ -1,0 +1,56 @@
+import type { Operations } from '../operation.js';
+
+/** Inline files are held in memory. Archives and the manifest protocol are streamed, and may be far larger. */
+export const INLINE_BODY_LIMIT = 32 * 2 ** 20;
+
+export const publishingOperations = {
+  publish: {
+    method: 'POST',
+    path: '/v1/projects/{project}/publish',
+    summary: 'Publish files, creating the project if it is new',
+    access: 'project',
+    claim: 'queues',
+    body: (s) => s.publishBody,
+    bodyLimit: INLINE_BODY_LIMIT,
+  },
+  preview: {
+    method: 'POST',
+    path: '/v1/projects/{project}/previews',
+    summary: 'Publish files to a separate URL that expires',
+    access: 'project',
+    claim: 'queues',
+    body: (s) => s.previewBody,
+    bodyLimit: INLINE_BODY_LIMIT,
+  },
+  rollback: {
+    method: 'POST',
+    path: '/v1/projects/{project}/rollback',
+    summary: "Restore a deployment's files and env, with no build",
+    access: 'project',
+    claim: 'queues',
+    body: (s) => s.rollbackBody,
+  },
+  rename: {
+    method: 'POST',
+    path: '/v1/projects/{project}/rename',
+    summary: 'Move the live app to another slug',
+    access: 'project',
+    claim: 'waits',
+    body: (s) => s.renameBody,
+  },
+  unpublish: {
+    method: 'POST',
+    path: '/v1/projects/{project}/unpublish',
+    summary: 'Take the app offline, keeping its slug, env, volume and history',
+    access: 'project',
+    claim: 'waits',
+  },
+  delete: {
+    method: 'DELETE',
+    path: '/v1/projects/{project}',
+    summary: 'Delete the project and its previews',
+    access: 'project',
+    claim: 'waits',
+    query: ({ z }) => z.object({ deleteVolume: z.stringbool().optional() }),
+  },
+} as const satisfies Operations;

@@ -1,0 +1,44 @@
+import type { Operations } from '../operation.js';
+
+export const tokenOperations = {
+  'tokens.create': {
+    method: 'POST',
+    path: '/v1/tokens',
+    summary: 'Make a token',
+    access: 'account',
+    body: (s) => s.tokenBody,
+    status: 201,
+    answer: (s) => s.newTokenAnswer,
+  },
+  'tokens.list': {
+    method: 'GET',
+    path: '/v1/tokens',
+    summary: 'List tokens, newest first',
+    access: 'account',
+    answer: (s) => s.tokenList,
+    result: 'tokens',
+  },
+  'tokens.revoke': {
+    method: 'DELETE',
+    path: '/v1/tokens/{id}',
+    summary: 'Revoke a token',
+    access: 'account',
+  },
+  'accounts.createToken': {
+    method: 'POST',
+    path: '/v1/accounts/{id}/tokens',
+    summary: 'Make a token for an account',
+    access: 'admin',
+    body: (s) => s.tokenBody,
+    status: 201,
+    answer: (s) => s.newTokenAnswer,
+  },
+  'accounts.listTokens': {
+    method: 'GET',
+    path: '/v1/accounts/{id}/tokens',
+    summary: "List an account's tokens",
+    access: 'admin',
+    answer: (s) => s.tokenList,
+    result: 'tokens',
+  },
+} as const satisfies Operations;

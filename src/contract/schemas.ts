@@ -1,0 +1,9 @@
+/** What an operation's definition builds its schemas from. Only the server loads this file. */
+export { z } from 'zod';
+export * from './accounts.js';
+export * from './deployments.js';
+export * from './domains.js';
+export * from './names.js';
+export * from './projects.js';
+export * from './sources.js';
+export * from './webhooks.js';
