@@ -15,7 +15,7 @@ const page = (text) => ({ source: { files: { 'index.html': text } } });
 
 test('the example in docs/sdk.md publishes', async () => {
   const [, example] = /```js\n(.*?)```/s.exec(readFileSync('docs/sdk.md', 'utf8'));
-  const input = example.replace('shiponce/client', join(bin, '../../client/index.js'));
+  const input = example.replace('shiponce/client', join(bin, '../../clients/sdk/index.js'));
   const env = { SHIPONCE_URL: server.url, SHIPONCE_TOKEN: server.token };
 
   const { stdout } = await execa(process.execPath, ['--input-type=module'], { input, env });
