@@ -72,13 +72,13 @@ test('an engine on another machine is refused before a build, as its apps could 
   const server = await engine({}, { host: '127.0.0.1', port: 0 });
   // 0.0.0.0 reaches this machine, and is no loopback address.
   vi.stubEnv('DOCKER_HOST', `tcp://0.0.0.0:${server.address().port}`);
-  await expect((await choose()).build(job, NODE_PLAN)).rejects.toThrow('--network host');
+  await expect((await choose()).artifacts.build(job, NODE_PLAN)).rejects.toThrow('--network host');
 });
 
 test('a rootless engine runs no tenant code', async () => {
   await engine({ SecurityOptions: ['name=rootless'], Name: 'shiponce-t', Config: {} });
   const plan = { ...NODE_PLAN, build: [{ argv: ['true'], cwd: '' }], outputs: [''] };
-  await expect((await choose()).build({ ...job, trust: 'tenant' }, plan)).rejects.toMatchObject({
+  await expect((await choose()).artifacts.build({ ...job, trust: 'tenant' }, plan)).rejects.toMatchObject({
     code: 'isolation_unavailable',
     message: expect.stringContaining('rootless'),
   });
