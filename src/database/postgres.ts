@@ -7,6 +7,11 @@ import type { Tables } from './tables.js';
 
 const QUERY_TIMEOUT_MS = 15_000;
 const PREPARED_STATEMENTS = 500;
+/**
+ * PostgreSQL refuses to run a prepared statement whose result has gained a column, and the transaction is lost with it.
+ * Another process's migration may add one at any time, so a statement that asks for `*` is not kept prepared.
+ */
+const ALL_COLUMNS = /\*\s*(,|from\b|$)/i;
 /** SQLSTATEs of lost connections, deadlocks, too many clients, time-outs and shutdowns: all pass by themselves. */
 const PASSING = /^(08|40|53300|55P03|25P03|57)/;
 
@@ -34,7 +39,8 @@ export function connectPostgres(url: string, signals: Signals, leaseSeconds: num
 
   const names = new Map<string, string>();
   const nameOf = (text: string) => {
-    if (!names.has(text) && names.size < PREPARED_STATEMENTS) names.set(text, `s${names.size}`);
+    if (!names.has(text) && names.size < PREPARED_STATEMENTS && !ALL_COLUMNS.test(text))
+      names.set(text, `s${names.size}`);
     return names.get(text);
   };
 
