@@ -32,11 +32,12 @@ export async function takeOrder({ db, now, fromNow }: Queries, host: string, lea
 const rowOf = ({ db }: Queries, order: Order) =>
   db.updateTable('certificates').where('host', '=', order.host).where('order_id', '=', order.id);
 
-/** Renews the lease. */
-export async function holdOrder(queries: Queries, order: Order, ms: number): Promise<void> {
-  await rowOf(queries, order)
+/** Renews the lease. False if the order is no longer this one's. */
+export async function holdOrder(queries: Queries, order: Order, ms: number): Promise<boolean> {
+  const { numUpdatedRows } = await rowOf(queries, order)
     .set({ due_at: queries.fromNow(ms) })
-    .execute();
+    .executeTakeFirstOrThrow();
+  return numUpdatedRows > 0;
 }
 
 /** Lets the next process take it at once, and counts no failure. */

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import type { Logger } from 'pino';
 import type { Config } from '../config/config.js';
 import type { Database } from '../database/database.js';
+import { withLease } from '../database/lease.js';
 import { messageOf } from '../errors/error.js';
 import type { Keyring } from '../secrets/keyring.js';
 import type { DueHost } from './due.js';
@@ -17,21 +18,16 @@ export interface OrderDeps {
   logger: Logger;
 }
 
-/** Holds an order's lease until it has ended, or hands it back at a stop. */
-export async function runOrder(deps: OrderDeps, due: DueHost, order: Order, stopping: AbortSignal): Promise<void> {
+/** Holds an order's lease until the order has ended or is another's, or hands it back at a stop. */
+export function runOrder(deps: OrderDeps, due: DueHost, order: Order, stopping: AbortSignal): Promise<void> {
   const { database, config } = deps;
-  const ended = new AbortController();
-  const heartbeat = setInterval(
-    () => holdOrder(database, order, config.leaseSeconds * 1000).catch(() => {}),
-    config.heartbeatSeconds * 1000,
-  );
-  try {
-    const handedBack = once(stopping, 'abort', { signal: ended.signal }).then(() => handBackOrder(database, order));
+  const lengthMs = config.leaseSeconds * 1000;
+  const renew = () => holdOrder(database, order, lengthMs);
+  return withLease({ lengthMs, renewEveryMs: config.heartbeatSeconds * 1000, renew }, async (lost) => {
+    // The ACME client cannot be aborted. It is left behind, and its writes change nothing once the order is another's.
+    const handedBack = once(stopping, 'abort', { signal: lost }).then(() => handBackOrder(database, order));
     await Promise.race([fulfil(deps, due, order), handedBack]);
-  } finally {
-    clearInterval(heartbeat);
-    ended.abort();
-  }
+  });
 }
 
 async function fulfil(deps: OrderDeps, due: DueHost, order: Order): Promise<void> {

@@ -1,4 +1,5 @@
-import type { Queries } from '../database/database.js';
+import type { Database, Queries } from '../database/database.js';
+import { type HeldLease, holdLease } from '../database/lease.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import type { PickedUp } from './pick-up.js';
 import type { Publishing } from './publishing.js';
@@ -19,65 +20,52 @@ export class Lease {
   readonly #ended = new AbortController();
   /** Aborts when the claim is lost or given up. */
   readonly signal = this.#ended.signal;
-  readonly #publishing: Publishing;
   readonly #mine: { id: string; claim_id: string; fence: number };
-  #renewedAt = 0;
-  #expiry?: NodeJS.Timeout;
+  readonly #held: HeldLease;
 
-  constructor(publishing: Publishing, { project, deployment, renewedAt }: PickedUp) {
-    this.#publishing = publishing;
+  constructor({ database, heartbeatMs, leaseMs }: Publishing, { project, deployment, renewedAt }: PickedUp) {
     this.#mine = { id: project.id, claim_id: deployment.id, fence: project.fence };
-    this.#extend(renewedAt);
-    void this.#keep();
+    this.#held = holdLease({
+      lengthMs: leaseMs,
+      renewEveryMs: heartbeatMs,
+      takenAt: renewedAt,
+      renew: async () => (await this.#heartbeat(database)) !== undefined,
+    });
+    this.#held.signal.addEventListener('abort', () => this.#ended.abort(new ClaimLost()));
+    void this.#watch(database);
   }
 
   /** The fence. Heartbeats, and locks the project for the rest of a transaction, if the claim is still this worker's. */
   async hold(tx: Queries): Promise<ProjectRow> {
-    const project = await tx.db
-      .updateTable('projects')
-      .set({ heartbeat_at: tx.now })
-      .where((eb) => eb.and(this.#mine))
-      .returningAll()
-      .executeTakeFirst();
+    const project = await this.#heartbeat(tx);
     if (!project) this.end();
     this.signal.throwIfAborted();
     return project as ProjectRow;
   }
 
   end(): void {
-    clearTimeout(this.#expiry);
-    this.#ended.abort(new ClaimLost());
+    void this.#held.end();
   }
 
-  /** A worker that cannot renew stops by its own clock, no later than others may take over by the database's. */
-  #extend(renewedAt: number): void {
-    this.#renewedAt = renewedAt;
-    clearTimeout(this.#expiry);
-    if (this.signal.aborted) return;
-    this.#expiry = setTimeout(() => this.end(), renewedAt + this.#publishing.leaseMs - performance.now());
+  #heartbeat(tx: Queries): Promise<ProjectRow | undefined> {
+    return tx.db
+      .updateTable('projects')
+      .set({ heartbeat_at: tx.now })
+      .where((eb) => eb.and(this.#mine))
+      .returningAll()
+      .executeTakeFirst();
   }
 
-  async #keep(): Promise<void> {
-    const { database, heartbeatMs } = this.#publishing;
-    const pollMs = heartbeatMs / Math.ceil(heartbeatMs / CHECK_MS);
-    for await (const _ of database.signals.watch('claim', { key: this.#mine.claim_id, signal: this.signal, pollMs })) {
-      const startedAt = performance.now();
-      try {
-        if (startedAt - this.#renewedAt >= heartbeatMs - pollMs / 2) {
-          await this.hold(database);
-          this.#extend(startedAt);
-        } else if (
-          !(await database.db
-            .selectFrom('projects')
-            .select('id')
-            .where((eb) => eb.and(this.#mine))
-            .executeTakeFirst())
-        ) {
-          this.end();
-        }
-      } catch {
-        // The next round tries again, and the expiry bounds how long that goes on.
-      }
+  /** Notices a cancel or a takeover between heartbeats. */
+  async #watch({ db, signals }: Database): Promise<void> {
+    const mine = db
+      .selectFrom('projects')
+      .select('id')
+      .where((eb) => eb.and(this.#mine));
+    for await (const _ of signals.watch('claim', { key: this.#mine.claim_id, signal: this.signal, pollMs: CHECK_MS })) {
+      // While the database is away, the lease's own expiry decides.
+      const rows = await mine.execute().catch(() => undefined);
+      if (rows?.length === 0) this.end();
     }
   }
 }

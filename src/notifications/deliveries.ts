@@ -1,7 +1,8 @@
 import type { Queries } from '../database/database.js';
+import type { LeaseTerms } from '../database/lease.js';
 import type { OutboxRow } from '../database/tables/notifications.js';
 
-/** Well above the longest try, so that only a dead sender's message is taken by another. */
+/** A sender that is silent this long has its message taken by another. */
 const LEASE_MS = 60_000;
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 3_600_000;
@@ -27,6 +28,16 @@ export async function takeMessage({ db, now, fromNow }: Queries, busy: string[])
       .executeTakeFirst();
     if (taken) return taken;
   }
+}
+
+/** The lease that `takeMessage` gave. Every taking counts an attempt, so the count tells whose the message is. */
+export function leaseOn({ db, fromNow }: Queries, { id, attempts }: OutboxRow): LeaseTerms {
+  const renewal = db
+    .updateTable('outbox')
+    .set({ due_at: fromNow(LEASE_MS) })
+    .where('id', '=', id)
+    .where('attempts', '=', attempts);
+  return { lengthMs: LEASE_MS, renew: async () => (await renewal.executeTakeFirstOrThrow()).numUpdatedRows > 0 };
 }
 
 export async function removeMessage({ db }: Queries, { id }: OutboxRow): Promise<void> {

@@ -3,10 +3,11 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import type { Config } from '../config/config.js';
 import { type Database, DatabaseAway } from '../database/database.js';
+import { withLease } from '../database/lease.js';
 import { EMAIL, type OutboxRow } from '../database/tables/notifications.js';
 import { messageOf } from '../errors/error.js';
 import type { Keyring } from '../secrets/keyring.js';
-import { removeMessage, retryLater, takeMessage } from './deliveries.js';
+import { leaseOn, removeMessage, retryLater, takeMessage } from './deliveries.js';
 import { type Email, sendEmail } from './mailer.js';
 import { postWebhook } from './post-webhook.js';
 import { findWebhook, recordWebhookError } from './webhooks.js';
@@ -52,12 +53,15 @@ export function startNotifier({ database, keyring, config, logger, tryMs = 20_00
 
   async function deliver(message: OutboxRow, cut: AbortController) {
     const timer = setTimeout(() => cut.abort(new Error(`No answer within ${tryMs / 1000} s.`)), tryMs);
-    // A name look-up cannot be aborted, so it is left behind.
-    const aborted = once(cut.signal, 'abort').then(() => cut.signal.throwIfAborted());
-    const failure = await Promise.race([send(message, cut.signal), aborted]).then(
-      () => null,
-      (error) => messageOf(cut.signal.reason ?? error),
-    );
+    const failure = await withLease(leaseOn(database, message), (lost) => {
+      const signal = AbortSignal.any([cut.signal, lost]);
+      // A name look-up cannot be aborted, so it is left behind.
+      const aborted = once(signal, 'abort').then(() => signal.throwIfAborted());
+      return Promise.race([send(message, signal), aborted]).then(
+        () => null,
+        (error) => messageOf(signal.reason ?? error),
+      );
+    });
     clearTimeout(timer);
     // An outcome that is not recorded means a second delivery, so this waits for the database.
     for (;;) {

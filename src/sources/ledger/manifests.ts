@@ -71,7 +71,7 @@ export function dropManifest(database: Database, holder: Holder, touchedAt: numb
     for await (const slice of slices(heldBy(holder))) {
       await db
         .updateTable('source_blobs')
-        // The last holder leaves it expired since 1970.
+        // An `expires_at` of 0 means that it is held. When the last holder goes, 1 is a time long past: remove it now.
         .set({ refs: sql`refs - 1`, expires_at: sql`case when refs = 1 then 1 else 0 end` })
         .where(blobsAmong(database, accountId, slice))
         .execute();

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import type { Database } from '../../database/database.js';
+import { withLease } from '../../database/lease.js';
 import { inParallel } from '../../files/in-parallel.js';
 import { FILES_AT_ONCE } from '../stores/local-files.js';
 import { keyOf, REMOVE_MS } from '../stores/store.js';
@@ -9,8 +10,9 @@ import type { Ledger } from './blobs.js';
 import { blobsAmong } from './lists.js';
 
 const BLOBS_PER_ROUND = 500;
-/** A collector starts removals only this long into its lease, so that each ends well inside it. */
+/** A collector starts removals only this long after its last renewal. */
 const START_WITHIN_MS = 5000;
+/** A removal cannot be taken back, so the rows stay leased until the last one that was started has surely ended. */
 const LEASE_MS = START_WITHIN_MS + 2 * REMOVE_MS;
 const PAUSE_MS = 120_000;
 
@@ -20,16 +22,19 @@ const PAUSE_MS = 120_000;
  */
 export async function removeExpiredBlobs({ database, blobs }: Ledger, accountId: string): Promise<void> {
   while ((await expired(database.db, database, accountId).limit(1).execute()).length > 0) {
-    const deadline = performance.now() + START_WITHIN_MS;
+    const takenAt = performance.now();
     const { hashes, turn } = await lease(database, accountId);
     if (hashes.length === 0) return;
     const removed = new Set<string>();
     try {
-      await inParallel(hashes, FILES_AT_ONCE, async (hash) => {
-        if (performance.now() > deadline) return;
-        await blobs.remove(keyOf(accountId, hash));
-        removed.add(hash);
-      });
+      const renew = () => renewRemoval(database, accountId, hashes, turn);
+      await withLease({ lengthMs: START_WITHIN_MS, takenAt, renew }, (lost) =>
+        inParallel(hashes, FILES_AT_ONCE, async (hash) => {
+          if (lost.aborted) return;
+          await blobs.remove(keyOf(accountId, hash));
+          removed.add(hash);
+        }),
+      );
     } finally {
       await forget(database, accountId, [...removed], turn);
     }
@@ -57,6 +62,18 @@ function lease(database: Database, accountId: string) {
   });
 }
 
+function renewRemoval(database: Database, accountId: string, hashes: string[], turn: number) {
+  return withAccountLocked(database, accountId, async ({ db, fromNow }) => {
+    const { numUpdatedRows } = await db
+      .updateTable('source_blobs')
+      .set({ removing_until: fromNow(LEASE_MS) })
+      .where(blobsAmong(database, accountId, hashes))
+      .where('turn', '=', turn)
+      .executeTakeFirstOrThrow();
+    return Number(numUpdatedRows) === hashes.length;
+  });
+}
+
 function forget(database: Database, accountId: string, hashes: string[], turn: number) {
   return withAccountLocked(database, accountId, async (tx) => {
     const rows = await tx.db
@@ -70,26 +87,21 @@ function forget(database: Database, accountId: string, hashes: string[], turn: n
 }
 
 /** Keeps every process from removing blobs during the work, so that a copy of the database finds all that it names. */
-export async function withCollectionPaused<T>({ db, fromNow }: Database, work: () => Promise<T>): Promise<T> {
+export async function withCollectionPaused<T>(
+  { db, now, fromNow }: Database,
+  work: (lost: AbortSignal) => Promise<T>,
+): Promise<T> {
   const id = randomUUID();
   const lasting = { expires_at: fromNow(PAUSE_MS) };
   await db
     .insertInto('collection_pauses')
     .values({ id, ...lasting })
     .execute();
-  // A renewal that fails is made up for by the next.
-  const renew = () =>
-    db
-      .updateTable('collection_pauses')
-      .set(lasting)
-      .where('id', '=', id)
-      .execute()
-      .catch(() => {});
-  const renewals = setInterval(renew, PAUSE_MS / 8);
+  const renewal = db.updateTable('collection_pauses').set(lasting).where('id', '=', id).where('expires_at', '>', now);
+  const renew = async () => (await renewal.executeTakeFirstOrThrow()).numUpdatedRows > 0;
   try {
-    return await work();
+    return await withLease({ lengthMs: PAUSE_MS, renewEveryMs: PAUSE_MS / 8, renew }, work);
   } finally {
-    clearInterval(renewals);
     await db.deleteFrom('collection_pauses').where('id', '=', id).execute();
   }
 }
