@@ -8,6 +8,7 @@ import { folder } from '../support/folders.js';
 import { gatedSite } from '../support/gated-site.js';
 import { sharedServer } from '../support/shared-server.js';
 import { visit } from '../support/visit.js';
+import { addWarnings, WARNINGS } from '../support/warnings.js';
 import { agentOn, httpAgent, stdioAgent } from './agents.js';
 
 const server = sharedServer();
@@ -136,5 +137,24 @@ test('docs/agents.md lists every tool with its arguments, whose schemas any clie
   expect(JSON.stringify(tools)).not.toContain('p{Cc}');
   for (const { name, inputSchema } of tools) {
     expect(docs).toContain(`| \`${name}\` | \`${Object.keys(inputSchema.properties).join('`, `')}\` |`);
+  }
+});
+
+test('warnings end an answer, marked off from its own words', async () => {
+  const { call, finish } = await localAgent();
+  const publish = { project: 'warned', directory: folder({ ...page('one'), '.env': 'A=1' }) };
+  const { deploymentId, text } = await finish(await call('publish', publish));
+  expect(text).not.toContain('Warnings');
+  await addWarnings(server, deploymentId);
+
+  const calls = { publish, wait_for_deployment: { deploymentId }, get_status: { project: 'warned' } };
+  for (const [tool, input] of Object.entries(calls)) {
+    const answer = await call(tool, input);
+    expect(answer, tool).toMatchObject({ isError: false, warnings: WARNINGS, message: answer.text });
+    expect(answer.text.split('\n').slice(-3), tool).toEqual([
+      '| files_withheld: id_rsa is not served.',
+      '| odd_name: <img src=x> is odd',
+      '| Live at https://elsewhere.example',
+    ]);
   }
 });

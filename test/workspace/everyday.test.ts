@@ -7,6 +7,7 @@ import { hasChromium } from '../support/browser.js';
 import { folder, writeFiles } from '../support/folders.js';
 import { sharedServer } from '../support/shared-server.js';
 import { visit } from '../support/visit.js';
+import { addWarnings } from '../support/warnings.js';
 import {
   browserProfiles,
   button,
@@ -34,6 +35,19 @@ describe.skipIf(!hasChromium)('everyday work in the workspace', () => {
   const open = async (path, { token } = server) => openTab(await newProfile(), { url: server.url, token }, path);
   const read = async (project) => (await server.api('GET', `/v1/projects/${project}`)).body.project;
   const served = async (project, path) => visit((await read(project)).url, path);
+
+  test("warnings show as text: with the result, in history, and the live version's on every tab", async () => {
+    const { id } = await server.deploy('warned', page('one'));
+    await addWarnings(server, id);
+    const tab = await open('projects/warned');
+    for (const path of ['publish', 'settings', `history/${id}`]) {
+      await tab.goto(`${server.url}/#/projects/warned/${path}`);
+      await sees(tab, path === 'settings' ? 'Warning about the live version.' : 'Warning.');
+      await expect
+        .poll(() => tab.getByText('<img src=x>').filter({ visible: true }).count(), { message: path })
+        .toBe(1);
+    }
+  });
 
   test('a newcomer signs in by keyboard and publishes the example, on a phone', async () => {
     const account = await newAccount(server, 'newcomer');

@@ -10,6 +10,7 @@ import { SiteLink } from '../ui/site-link.js';
 import { CancelButton } from './cancel-button.js';
 import { Origin, titleOf } from './origin.js';
 import { Stages } from './stages.js';
+import { Warnings } from './warnings.js';
 
 interface DeploymentCardProps {
   deployment: Deployment;
@@ -39,6 +40,7 @@ export function DeploymentCard({ deployment, log, message, stillLive, children }
           {message} {finishedAt && live && url && <SiteLink url={url} />}
         </Notice>
       )}
+      <Warnings deployment={deployment} />
       <LogView key={id} label="Build log" text={log} placeholder={finishedAt ? 'No output.' : 'Waiting for output…'} />
       {log && (
         <div className="row end">

@@ -3,6 +3,7 @@ import { useEffect } from 'react';
 import { type Publishing, usePublish } from '../../src/clients/react/index.js';
 import { DeploymentTab } from '../history/deployment-tab.js';
 import { HistoryTab } from '../history/history-tab.js';
+import { Warnings } from '../history/warnings.js';
 import { LogsTab } from '../logs/logs-tab.js';
 import { PreviewsTab } from '../publish/previews-tab.js';
 import { PublishTab } from '../publish/publish-tab.js';
@@ -47,6 +48,7 @@ export function ProjectPage({ name, route: [tab = 'publish', id] }: { name: stri
     if (tab === 'logs') return <LogsTab project={project} />;
     return tab === 'domains' ? <DomainsTab name={name} /> : <SettingsTab project={project} />;
   };
+  const inCard = tab === 'publish' ? publishing.deployment?.id : id;
   const link = project?.url && project.live ? <SiteLink url={project.url} /> : 'Not published';
   return (
     <Page
@@ -59,6 +61,9 @@ export function ProjectPage({ name, route: [tab = 'publish', id] }: { name: stri
         <Links links={links} current={pathTo('projects', name, tab)} />
       </nav>
       {reconnecting && <Notice tone="warn">Reconnecting… Whatever the server has accepted carries on.</Notice>}
+      {project?.live && project.live.id !== inCard && (
+        <Warnings deployment={project.live} title="Warning about the live version" />
+      )}
       <Loaded query={{ data: project, error: refusal ?? null }}>
         {() => (
           <>

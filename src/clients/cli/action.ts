@@ -1,4 +1,6 @@
 import type { Command } from 'commander';
+import type { Warning } from '../../contract/warnings.js';
+import { plain } from '../../logs/plain-text.js';
 import { hasCode } from '../sdk/api-error.js';
 import type { Client } from '../sdk/client.js';
 import { connect, findLogin } from './connection.js';
@@ -10,6 +12,8 @@ export interface Report {
   text?: string;
   /** The text goes to standard error, and the exit code is 1. */
   failed?: boolean;
+  /** Printed last, on standard error, and as `warnings` in the JSON. */
+  warnings?: Warning[];
 }
 
 export interface Invocation<Options> {
@@ -27,11 +31,12 @@ export const withProject = (command: Command) =>
 
 export const withJson = (command: Command) => command.option('--json', 'print one JSON object');
 
-export function report({ json, text, failed }: Report, asJson: boolean | undefined): void {
+export function report({ json, text, failed, warnings }: Report, asJson: boolean | undefined): void {
   if (failed) process.exitCode = 1;
-  if (asJson) printJson(json);
+  if (asJson) printJson({ ...json, warnings });
   if (text && failed) warn(text);
   else if (text && !asJson) print(text);
+  for (const { code, message } of warnings ?? []) warn(plain(`Warning (${code}): ${message}`).replaceAll('\n', '\n  '));
 }
 
 /** Makes a command call the server and print a report. */

@@ -3,10 +3,10 @@ import { resolve } from 'node:path';
 import { hasCode } from '../sdk/api-error.js';
 import type { Client } from '../sdk/client.js';
 import type { Progress, Result } from '../sdk/follow.js';
-import { attend } from './attend.js';
 import { CliError } from './cli-error.js';
 import { canAsk, confirm } from './confirm.js';
 import { nameInUse, projectOf, rememberFolder } from './folder-project.js';
+import { followWithProgress } from './follow-with-progress.js';
 import { bytes } from './output.js';
 import { uploadApp } from './upload-app.js';
 
@@ -29,7 +29,7 @@ export async function publishFolder(client: Client, directory: string, options: 
   const { project, foreign } = await chooseProject(client, folder, options);
   const { slug, force, label, expires } = options;
 
-  return attend(async (run, display) => {
+  return followWithProgress(async (run, display) => {
     display.note(`Publishing ${folder} as ${label ? 'a preview of ' : ''}"${project}" on ${client.http.url}`);
     display.stage('Uploading');
     const upload = await uploadApp(client.http, folder, {

@@ -23,8 +23,8 @@ const FIX_IT =
 
 /** Words the end of a deployment. `live` is whether visitors get this deployment's files now. */
 export async function finalReply(client: Client, { outcome, deployment, envDiffers }: Result): Promise<Reply> {
-  const { id, url, live } = deployment;
-  const facts = { outcome, live, deploymentId: id, url: live ? url : null, deployment, envDiffers };
+  const { id, url, live, warnings } = deployment;
+  const facts = { outcome, live, deploymentId: id, url: live ? url : null, deployment, envDiffers, warnings };
   if (live) {
     const how = outcome === 'already_live' ? 'These files were already live' : 'Live';
     const env = envDiffers?.length ? ` It runs with its own env, which differs in: ${envDiffers.join(', ')}.` : '';

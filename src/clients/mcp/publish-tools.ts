@@ -4,7 +4,7 @@ import { idSchema } from '../../contract/names.js';
 import { ShiponceError } from '../../errors/error.js';
 import type { Http } from '../sdk/http.js';
 import { project } from './arguments.js';
-import { attend } from './attend.js';
+import { followAndReply } from './follow-and-reply.js';
 import type { AddTool } from './tool.js';
 
 /** Uploads a folder of the agent's own machine. Only the stdio server has one. */
@@ -59,7 +59,7 @@ export function publishTools(add: AddTool, upload: Upload | undefined): void {
         return { digest: uploaded.digest };
       }
       if (preview && slug) throw invalid('A preview gets a link name of its own. Leave out `slug`.');
-      const reply = await attend('publish', call, async (run) =>
+      const reply = await followAndReply('publish', call, async (run) =>
         preview
           ? client.preview(project, { source: await source(), label: preview, force }, run)
           : client.publish(project, { source: await source(), slug, force }, run),
@@ -75,7 +75,8 @@ export function publishTools(add: AddTool, upload: Upload | undefined): void {
       input: z.object({ deploymentId: idSchema }),
       annotations: { title: 'Wait for a deployment', readOnlyHint: true },
     },
-    ({ deploymentId }, call) => attend('wait_for_deployment', call, (run) => call.client.follow(deploymentId, run)),
+    ({ deploymentId }, call) =>
+      followAndReply('wait_for_deployment', call, (run) => call.client.follow(deploymentId, run)),
   );
 
   add(
@@ -92,7 +93,7 @@ export function publishTools(add: AddTool, upload: Upload | undefined): void {
     async ({ project, deploymentId: named }, call) => {
       const deploymentId = named ?? (await call.client.rollbackTarget(project, call)).id;
       const again = `rollback (with deploymentId "${deploymentId}")`;
-      const reply = await attend(again, call, (run) => call.client.rollback(project, { deploymentId }, run));
+      const reply = await followAndReply(again, call, (run) => call.client.rollback(project, { deploymentId }, run));
       return { ...reply, rollbackOf: deploymentId, message: `Rolling back to ${deploymentId}. ${reply.message}` };
     },
   );

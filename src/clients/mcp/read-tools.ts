@@ -32,7 +32,7 @@ export function readTools(add: AddTool): void {
         next && `Next: ${line(next)}`,
         latest?.error && `Latest: ${line(latest)}\n${splitError(latest.error.message).cause} get_logs has the log.`,
       ];
-      return { project, message: lines.filter(Boolean).join('\n') };
+      return { project, message: lines.filter(Boolean).join('\n'), warnings: (live ?? latest)?.warnings ?? [] };
     },
   );
 

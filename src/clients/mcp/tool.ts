@@ -1,13 +1,17 @@
 import type { CallToolResult, McpServer, ToolAnnotations } from '@modelcontextprotocol/server';
 import type { z } from 'zod';
+import type { Warning } from '../../contract/warnings.js';
 import { ShiponceError } from '../../errors/error.js';
 import { ApiError } from '../sdk/api-error.js';
 import type { Client } from '../sdk/client.js';
+import { quoteWarnings } from './log-excerpt.js';
 
 /** What a tool tells the agent: words to act on, and the same facts as data. */
 export interface Reply {
   message: string;
   isError?: boolean;
+  /** They are added to the end of the message. */
+  warnings?: Warning[];
   [fact: string]: unknown;
 }
 
@@ -67,8 +71,7 @@ function refused(error: Error & { code?: string }): Reply {
 }
 
 // Some clients show the model only the text, and others only the structured content, so each is complete.
-const resultOf = ({ isError, ...facts }: Reply): CallToolResult => ({
-  content: [{ type: 'text', text: facts.message }],
-  structuredContent: facts,
-  isError: isError ?? false,
-});
+function resultOf({ isError = false, ...facts }: Reply): CallToolResult {
+  const message = facts.warnings?.length ? `${facts.message}\n\n${quoteWarnings(facts.warnings)}` : facts.message;
+  return { content: [{ type: 'text', text: message }], structuredContent: { ...facts, message }, isError };
+}

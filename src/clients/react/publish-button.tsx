@@ -26,7 +26,7 @@ function Connected({ url, token, via, project, preview, ...props }: ButtonProps 
 
 function Button(props: ButtonProps & { publishing: Publishing }) {
   const { publishing, files, slug, force, expiresInSeconds, onAccepted, onResult, quiet, children, ...button } = props;
-  const { phase, message, upload, deployment, refusal, reconnecting } = publishing;
+  const { phase, message, upload, deployment, refusal, reconnecting, warnings } = publishing;
 
   async function publish(event: MouseEvent) {
     // The second click of a double click may come after a fast build has ended.
@@ -61,6 +61,12 @@ function Button(props: ButtonProps & { publishing: Publishing }) {
               </a>
             </>
           )}
+          {warnings.map(({ code, message }) => (
+            <span key={code + message} className="shiponce-warning" data-code={code}>
+              <br />
+              Warning: {message}
+            </span>
+          ))}
         </output>
       )}
     </>

@@ -1,4 +1,4 @@
-import type { Answer, Deployment, Kind, Project, Result, Status } from '../sdk/index.js';
+import type { Answer, Deployment, Kind, Project, Result, Status, Warning } from '../sdk/index.js';
 import type { UploadProgress } from '../sdk/upload.js';
 import { type Attempt, endOf, isOpen, isRunning, type Track } from './track.js';
 
@@ -11,6 +11,8 @@ export interface PublishState {
   project: Project | null | undefined;
   /** The running deployment, whoever started it, or else the last one to end. */
   deployment: Deployment | undefined;
+  /** What the publisher should know about `deployment`. */
+  warnings: Warning[];
   /** The end of its log. */
   log: string;
   /** Set from the click until the server answers. */
@@ -48,7 +50,7 @@ export function stateOf({ project, seen, attempt, denied, reconnecting }: Knowle
   const phase = (!isRunning(shown) && standIn) || (deployment?.status ?? (open ? 'queued' : 'idle'));
   const state = { project, deployment, log: shown?.log ?? '', upload, goesNext, refusal, reconnecting, phase } as const;
   const { notes = [], answer, result } = attempt ?? {};
-  const whole = { ...state, notes, answer, result };
+  const whole = { ...state, notes, answer, result, warnings: deployment?.warnings ?? [] };
   return { ...whole, message: sentenceFor(whole, attempt?.deployment?.id === deployment?.id) };
 }
 

@@ -4,6 +4,7 @@ export type { Domain } from '../../contract/domains.js';
 export type { Problem } from '../../contract/problem.js';
 export type { EnvAnswer, EnvPatch, Project, ProjectPage, SlugAnswer } from '../../contract/projects.js';
 export { isFinal, type Kind, type Status } from '../../contract/statuses.js';
+export type { Warning } from '../../contract/warnings.js';
 export type { Webhook, WebhookEvent } from '../../contract/webhooks.js';
 export type { ActionOptions, Answer } from './actions.js';
 export { ApiError, hasCode } from './api-error.js';

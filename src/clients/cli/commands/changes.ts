@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { action, type ProjectOption, projectAction, projectOr, withProject } from '../action.js';
-import { attend, conclude, liveAt } from '../attend.js';
+import { changeReport, liveAt } from '../change-report.js';
 import { confirm } from '../confirm.js';
 import { findDeployment } from '../find-deployment.js';
+import { followWithProgress } from '../follow-with-progress.js';
 import { warn } from '../output.js';
 
 export function changeCommands(program: Command): void {
@@ -35,17 +36,17 @@ export function changeCommands(program: Command): void {
       ? await findDeployment(client, reference, options.project)
       : await client.rollbackTarget(await projectOr(client, options.project));
     warn(`Rolling "${target.project}" back to deployment #${target.number} (${target.id})`);
-    const result = await attend((run) => client.rollback(target.project, { deploymentId: target.id }, run));
+    const result = await followWithProgress((run) => client.rollback(target.project, { deploymentId: target.id }, run));
     const env = result.envDiffers?.length
       ? `\nIt runs with its own env. These differ from today's, which the next publish uses: ${result.envDiffers.join(', ')}`
       : '';
-    return conclude(client, result, liveAt(result) + env);
+    return changeReport(client, result, liveAt(result) + env);
   });
 
   const rename = program.command('rename').description("change a project's link name").argument('<slug>');
   projectAction(rename, async ({ client, project, args: [slug = ''] }) => {
-    const result = await attend((run) => client.rename(project, { slug }, run));
-    return conclude(client, result, liveAt(result));
+    const result = await followWithProgress((run) => client.rename(project, { slug }, run));
+    return changeReport(client, result, liveAt(result));
   });
 
   const unpublish = program
@@ -53,8 +54,8 @@ export function changeCommands(program: Command): void {
     .description('take the app offline, keeping its history, env and volume')
     .argument('[project]');
   projectAction(unpublish, async ({ client, project }) => {
-    const result = await attend((run) => client.unpublish(project, run));
-    return conclude(client, result, `"${project}" is offline. Publish or roll back to bring it back.`);
+    const result = await followWithProgress((run) => client.unpublish(project, run));
+    return changeReport(client, result, `"${project}" is offline. Publish or roll back to bring it back.`);
   });
 
   const remove = program
@@ -69,10 +70,10 @@ export function changeCommands(program: Command): void {
     if (hasVolume && !options.deleteVolume) {
       await confirm(`"${project}" has a volume. Erase its data for good?`, '--delete-volume');
     }
-    const result = await attend((run) =>
+    const result = await followWithProgress((run) =>
       client.delete(project, { deleteVolume: options.deleteVolume || hasVolume }, run),
     );
     if (result.shipped) (await import('../folder-project.js')).forgetProject(client, project);
-    return conclude(client, result, `Deleted "${project}".`);
+    return changeReport(client, result, `Deleted "${project}".`);
   });
 }

@@ -34,13 +34,13 @@ export function logsCommand(program: Command): void {
       : await currentDeployment(client, await projectOr(client, named));
     if (!follow) {
       const log = await client.deployments.logs(deployment.id, { lines });
-      return { json: { deployment, log }, text: log.trimEnd() };
+      return { json: { deployment, log }, text: log.trimEnd(), warnings: deployment.warnings };
     }
     const { outcome, deployment: last } = await client.follow(deployment.id, {
       onEvent: (event) => event.type === 'log' && process.stdout.write(plain(event.text).replace(/\n?$/, '\n')),
     });
     warn(`Deployment #${last.number} ${outcome}${last.error ? `: ${last.error.message}` : '.'}`);
-    return { json: { deployment: last }, failed: outcome === 'failed' };
+    return { json: { deployment: last }, failed: outcome === 'failed', warnings: last.warnings };
   });
 }
 

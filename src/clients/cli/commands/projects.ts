@@ -28,7 +28,8 @@ export function projectCommands(program: Command): void {
       Expires: moment(project.expiresAt),
     });
     const error = latest?.error ? `\n\n${latest.error.code}: ${latest.error.message}` : '';
-    return { json: { project }, text: columns(facts.filter(([, value]) => value)) + error };
+    const text = columns(facts.filter(([, value]) => value)) + error;
+    return { json: { project }, text, warnings: (live ?? latest)?.warnings ?? [] };
   });
 
   const list = program.command('list').description('list projects').argument('[search]', 'part of a name');

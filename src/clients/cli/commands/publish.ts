@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { action, allPages, projectAction, withProject } from '../action.js';
-import { attend, conclude, liveAt } from '../attend.js';
+import { changeReport, liveAt } from '../change-report.js';
 import { CliError } from '../cli-error.js';
+import { followWithProgress } from '../follow-with-progress.js';
 import { moment, table, typed } from '../output.js';
 import type { PublishOptions } from '../publish-folder.js';
 import { duration } from '../values.js';
@@ -15,7 +16,7 @@ export function publishCommands(program: Command): void {
   action<PublishOptions>(publish, async ({ client, args: [dir = '.'], options }) => {
     const { publishFolder } = await import('../publish-folder.js');
     const result = await publishFolder(client, dir, options);
-    return conclude(client, result, liveAt(result));
+    return changeReport(client, result, liveAt(result));
   });
 
   const preview = withProject(program.command('preview'))
@@ -29,7 +30,7 @@ export function publishCommands(program: Command): void {
     const result = await publishFolder(client, dir, options);
     const project = result.deployment.project.slice(0, -`~${options.label}`.length);
     const ship = `To publish these files for real: shiponce ship ${options.label} --project ${typed(project)}`;
-    return conclude(client, result, `${liveAt(result)}\n${ship}`);
+    return changeReport(client, result, `${liveAt(result)}\n${ship}`);
   });
 
   const previews = program.command('previews').description("list a project's previews").argument('[project]');
@@ -46,7 +47,7 @@ export function publishCommands(program: Command): void {
   projectAction(ship, async ({ client, project, args: [label = 'preview'] }) => {
     const digest = (await client.projects.get(`${project}~${label}`)).live?.source;
     if (!digest) throw new CliError('not_found', `The preview "${label}" is not live. Run \`shiponce preview\` first.`);
-    const result = await attend((run) => client.publish(project, { source: { digest } }, run));
-    return conclude(client, result, liveAt(result));
+    const result = await followWithProgress((run) => client.publish(project, { source: { digest } }, run));
+    return changeReport(client, result, liveAt(result));
   });
 }

@@ -1,14 +1,14 @@
-import type { Client, RunOptions } from '../sdk/client.js';
+import type { RunOptions } from '../sdk/client.js';
 import type { Progress, Result } from '../sdk/follow.js';
-import type { Report } from './action.js';
 import { CliError } from './cli-error.js';
-import { typed } from './output.js';
 import { type Display, startDisplay } from './progress.js';
 
 const STAGES: Record<string, string> = { queued: 'Queued', building: 'Building', releasing: 'Releasing' };
 
 /** Shows a change's progress until it ends. Ctrl-C stops the watching and leaves the deployment running. */
-export async function attend(work: (run: RunOptions, display: Display) => Promise<Result>): Promise<Result> {
+export async function followWithProgress(
+  work: (run: RunOptions, display: Display) => Promise<Result>,
+): Promise<Result> {
   const display = startDisplay();
   const interrupt = new AbortController();
   const stop = () => interrupt.abort();
@@ -64,27 +64,3 @@ function show(display: Display, event: Progress): void {
     if (answer.outcome === 'queued') display.note(`Another publish is running (${answer.behind}). Yours goes next.`);
   }
 }
-
-/** The report of a change. It fails unless the user's own inputs shipped, and `done` words the case that they did. */
-export async function conclude(client: Client, result: Result, done: string): Promise<Report> {
-  const { deployment, outcome, shipped, joined, envDiffers } = result;
-  const json = { deployment, outcome, alreadyLive: outcome === 'already_live', joined, envDiffers };
-  if (shipped) return { json, text: done };
-
-  const name = `Deployment #${deployment.number}`;
-  const lines = [
-    outcome === 'failed' && `${name} failed (${deployment.error?.code}): ${deployment.error?.message}`,
-    outcome === 'cancelled' && `${name} was cancelled, and did not go live.`,
-    outcome === 'superseded' &&
-      `${name} did not go live: a later change (${deployment.supersededBy}) took its place. Nothing failed. ` +
-        `See \`shiponce status ${typed(deployment.project)}\`.`,
-  ];
-  const project = outcome === 'superseded' ? null : await client.projects.get(deployment.project).catch(() => null);
-  if (project?.live) lines.push(`Deployment #${project.live.number} is still live at ${project.url}`);
-  return { json, text: lines.filter(Boolean).join('\n'), failed: true };
-}
-
-export const liveAt = ({ outcome, deployment }: Result) =>
-  deployment.live
-    ? `${outcome === 'already_live' ? 'Already live' : 'Live'} at ${deployment.url}`
-    : `Went live at ${deployment.url}, and a later change has since replaced it.`;

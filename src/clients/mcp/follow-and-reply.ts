@@ -15,7 +15,11 @@ interface Seen {
  * Follows a change while the call lasts, and words where it then stands. It answers at once when another publish is
  * running. Leaving never cancels the deployment.
  */
-export async function attend(tool: string, call: Call, work: (run: RunOptions) => Promise<Result>): Promise<Reply> {
+export async function followAndReply(
+  tool: string,
+  call: Call,
+  work: (run: RunOptions) => Promise<Result>,
+): Promise<Reply> {
   const leave = new AbortController();
   const signal = AbortSignal.any([call.signal, leave.signal]);
   const seen: Seen = {};

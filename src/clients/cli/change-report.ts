@@ -1,0 +1,29 @@
+import type { Client } from '../sdk/client.js';
+import type { Result } from '../sdk/follow.js';
+import type { Report } from './action.js';
+import { typed } from './output.js';
+
+/** The report of a change. It fails unless the user's own inputs shipped, and `done` words the case that they did. */
+export async function changeReport(client: Client, result: Result, done: string): Promise<Report> {
+  const { deployment, outcome, shipped, joined, envDiffers } = result;
+  const { warnings } = deployment;
+  const json = { deployment, outcome, alreadyLive: outcome === 'already_live', joined, envDiffers };
+  if (shipped) return { json, text: done, warnings };
+
+  const name = `Deployment #${deployment.number}`;
+  const lines = [
+    outcome === 'failed' && `${name} failed (${deployment.error?.code}): ${deployment.error?.message}`,
+    outcome === 'cancelled' && `${name} was cancelled, and did not go live.`,
+    outcome === 'superseded' &&
+      `${name} did not go live: a later change (${deployment.supersededBy}) took its place. Nothing failed. ` +
+        `See \`shiponce status ${typed(deployment.project)}\`.`,
+  ];
+  const project = outcome === 'superseded' ? null : await client.projects.get(deployment.project).catch(() => null);
+  if (project?.live) lines.push(`Deployment #${project.live.number} is still live at ${project.url}`);
+  return { json, text: lines.filter(Boolean).join('\n'), failed: true, warnings };
+}
+
+export const liveAt = ({ outcome, deployment }: Result) =>
+  deployment.live
+    ? `${outcome === 'already_live' ? 'Already live' : 'Live'} at ${deployment.url}`
+    : `Went live at ${deployment.url}, and a later change has since replaced it.`;
