@@ -58,16 +58,18 @@ function schemaOf(name: string, operation: Operation): FastifySchema {
   };
 }
 
-function responsesOf({ claim, answer, status }: Operation) {
+function responsesOf({ claim, answer, status = 200 }: Operation) {
   if (claim) return { 200: schemas.acceptedSchema, 202: schemas.acceptedSchema, 409: problemSchema };
-  if (answer === undefined) return { 204: z.undefined().describe('Done.') };
-  if (typeof answer === 'function') return { [status ?? 200]: answer(schemas) };
-  return { [status ?? 200]: { content: { [TEXT_TYPES[answer]]: { schema: z.string() } } } };
+  const nothing = { 204: z.undefined().describe('Done.') };
+  if (answer === undefined) return nothing;
+  if (typeof answer === 'string') return { [status]: { content: { [TEXT_TYPES[answer]]: { schema: z.string() } } } };
+  const schema = answer(schemas);
+  return schema instanceof z.ZodOptional ? { [status]: schema.unwrap(), ...nothing } : { [status]: schema };
 }
 
 function send(reply: FastifyReply, { claim, answer, status }: Operation, given: unknown): FastifyReply {
   if (claim) return sendOutcome(reply, given as ClaimOutcome);
-  if (answer === undefined) return reply.code(204).send();
+  if (answer === undefined || given === undefined) return reply.code(204).send();
   reply.code(status ?? 200);
   if (typeof answer === 'function') return reply.send(given);
   if (!reply.hasHeader('content-type')) reply.type(TEXT_TYPES[answer]);

@@ -50,6 +50,7 @@ export const tokenSchema = z.object({
   name: z.string(),
   project: z.string().nullable(),
   expiresAt: z.string().nullable(),
+  madeBy: z.string().nullable().describe('The id of the token that made it, if that is known.'),
   createdAt: z.string(),
 });
 export type Token = z.infer<typeof tokenSchema>;
@@ -57,6 +58,14 @@ export type Token = z.infer<typeof tokenSchema>;
 export const tokenList = z.object({ tokens: z.array(tokenSchema) });
 export const newTokenAnswer = z.object({ token: tokenSchema, secret: z.string().describe('Shown only this once.') });
 export type NewToken = z.infer<typeof newTokenAnswer>;
+
+export const revokedAnswer = z.object({
+  alsoRevoked: z.array(tokenSchema).describe('What the token made in its own account, at any depth.'),
+  issued: z
+    .array(tokenSchema.extend({ accountId: z.string() }))
+    .describe('What it, or one of those, made for other accounts. These still work.'),
+});
+export type Revoked = z.infer<typeof revokedAnswer>;
 
 // Strict, since a misspelt `project` would otherwise give a token for the whole account.
 export const tokenBody = z.strictObject({

@@ -42,10 +42,10 @@ export interface Operation {
   bodyLimit?: number;
   /** The handler gets the JSON as bytes and checks it itself, as a large body would hold up the event loop. */
   unparsed?: true;
-  /** JSON, plain text or server-sent events. With none, the status is 204. */
+  /** JSON, plain text or server-sent events. With none, or when an optional one is left out, the status is 204. */
   answer?: Lazy | 'text' | 'events';
   /** Default: 200. */
-  status?: 201 | 202;
+  status?: 200 | 201 | 202;
   /** How much longer than usual the server may take to answer. A query's `wait` counts too. */
   waitSeconds?: number;
 

@@ -1,14 +1,16 @@
 import type { Config } from '../config/config.js';
-import type { AccountBody, AccountPage, AccountPatch, Limits, TokenBody } from '../contract/accounts.js';
+import type { AccountBody, AccountPage, AccountPatch, Limits, NewToken, TokenBody } from '../contract/accounts.js';
 import type { Database } from '../database/database.js';
 import { ADMIN_ACCOUNT } from '../database/tables/accounts.js';
 import { countProjects } from '../projects/rows.js';
+import { ADMIN_TOKEN_ID, lineOf, nextAdminToken } from './admin-token.js';
 import { authenticator } from './authenticate.js';
 import type { Caller } from './caller.js';
 import { gatewaysFollowed } from './gateways-followed.js';
 import { RateLimit } from './rate-limit.js';
 import { insertAccount, listAccounts, readAccount, updateAccount } from './records.js';
-import { listTokens, mintToken, revokeToken } from './tokens.js';
+import { revokeToken, rotateToken } from './revoke-and-rotate.js';
+import { listTokens, mintToken } from './tokens.js';
 import { accountView, limitsIn } from './views.js';
 
 export type Accounts = Awaited<ReturnType<typeof createAccounts>>;
@@ -17,10 +19,11 @@ export type Accounts = Awaited<ReturnType<typeof createAccounts>>;
 export async function createAccounts(deps: { database: Database; config: Config; adminToken: string }) {
   const { database, config, adminToken } = deps;
   const rateLimit = new RateLimit(database);
+  const adminLine = await lineOf(database, adminToken);
 
   return {
     /** Throws `unauthorized` or `account_suspended`. */
-    authenticate: await authenticator(database, config, adminToken),
+    authenticate: await authenticator(database, config, adminToken, adminLine),
 
     /** Counts one request against the account's rate. Gives 0, or the seconds to wait. */
     async spendRequest({ account: { id, limits } }: Caller): Promise<number> {
@@ -36,7 +39,7 @@ export async function createAccounts(deps: { database: Database; config: Config;
     create: (caller: Caller, body: AccountBody) =>
       database.transaction(async (tx) => {
         const row = await insertAccount(tx, body);
-        const { secret } = await mintToken(tx, row.id, { name: 'first token' }, caller.token);
+        const { secret } = await mintToken(tx, row.id, { name: 'first token' }, caller);
         return { account: accountView(config, row), token: secret };
       }),
 
@@ -56,10 +59,17 @@ export async function createAccounts(deps: { database: Database; config: Config;
     },
 
     mintToken: (caller: Caller, accountId: string, body: TokenBody) =>
-      database.transaction((tx) => mintToken(tx, accountId, body, caller.token)),
+      database.transaction((tx) => mintToken(tx, accountId, body, caller)),
 
-    listTokens: (accountId: string) => listTokens(database, accountId),
+    listTokens: (accountId: string) => listTokens(database, accountId, adminLine),
 
-    revokeToken: (caller: Caller, id: string) => revokeToken(database, caller, id),
+    revokeToken: (caller: Caller, id: string) => database.transaction((tx) => revokeToken(tx, caller, id)),
+
+    async rotateToken(caller: Caller, id: string): Promise<NewToken> {
+      if (id === ADMIN_TOKEN_ID && caller.token.id === ADMIN_TOKEN_ID) {
+        return { token: caller.token, secret: await nextAdminToken(database, adminLine) };
+      }
+      return database.transaction((tx) => rotateToken(tx, caller, id));
+    },
   };
 }

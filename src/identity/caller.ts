@@ -5,6 +5,10 @@ import { isWithin } from '../contract/names.js';
 export interface Caller {
   account: Account;
   token: Token;
+  /** The hash of the secret that was sent, to tell later whether the token still has it. */
+  hash: string;
+  /** The line of the admin token that this token is, or descends from. */
+  adminLine: string | null;
 }
 
 export const isAdmin = ({ account, token }: Caller) => account.admin && token.project === null;

@@ -5,16 +5,37 @@ import { newId } from '../database/ids.js';
 import { lockAccount } from '../database/lock-account.js';
 import { ShiponceError } from '../errors/error.js';
 import { sha256 } from '../files/hash-file.js';
-import { type Caller, isAdmin } from './caller.js';
+import { ADMIN_TOKEN_ID } from './admin-token.js';
+import type { Caller } from './caller.js';
 import { tokenView } from './views.js';
 
-export const ADMIN_TOKEN_ID = 'admin';
 export const SECRET_PREFIX = 'shiponce_';
 const MAX_TOKENS = 20_000;
 
-/** Makes a token that expires no later than `maker`, the token that asks for it. Run it in a transaction. */
-export async function mintToken(tx: Queries, accountId: string, body: TokenBody, maker: Token): Promise<NewToken> {
-  await lockAccount(tx, accountId);
+/** With 256 random bits, a fast hash is enough to store it by. */
+export const newSecret = () => SECRET_PREFIX + randomBytes(32).toString('hex');
+
+/**
+ * Locks the caller's account and then the one whose tokens it changes, and checks that the caller's secret still
+ * stands. A request that was let in before a revocation or rotation therefore ends before it, or is refused.
+ */
+export async function lockTokens(tx: Queries, caller: Caller, accountId: string): Promise<void> {
+  await lockAccount(tx, caller.account.id);
+  if (accountId !== caller.account.id) await lockAccount(tx, accountId);
+  if (caller.token.id === ADMIN_TOKEN_ID) return;
+  await tx.db
+    .selectFrom('tokens')
+    .select('id')
+    .where('hash', '=', caller.hash)
+    .executeTakeFirstOrThrow(
+      () => new ShiponceError('unauthorized', 'This token has just been revoked or rotated. Use another one.'),
+    );
+}
+
+/** Makes a token that expires no later than the caller's. Run it in a transaction. */
+export async function mintToken(tx: Queries, accountId: string, body: TokenBody, caller: Caller): Promise<NewToken> {
+  const maker = caller.token;
+  await lockTokens(tx, caller, accountId);
   const { now } = await tx.db.selectNoFrom(tx.now.as('now')).executeTakeFirstOrThrow();
 
   const latest = maker.expiresAt === null ? null : Date.parse(maker.expiresAt);
@@ -27,12 +48,19 @@ export async function mintToken(tx: Queries, accountId: string, body: TokenBody,
   }
   await makeRoom(tx, accountId);
 
-  // With 256 random bits, a fast hash is enough.
-  const secret = SECRET_PREFIX + randomBytes(32).toString('hex');
-  const row = { id: newId('t'), name: body.name, project: body.project ?? null, expires_at: expiry, created_at: now };
+  const secret = newSecret();
+  const line = accountId === caller.account.id ? caller.adminLine : null;
+  const row = {
+    id: newId('t'),
+    name: body.name,
+    project: body.project ?? null,
+    expires_at: expiry,
+    made_by: maker.id,
+    created_at: now,
+  };
   await tx.db
     .insertInto('tokens')
-    .values({ ...row, account_id: accountId, hash: sha256(secret) })
+    .values({ ...row, account_id: accountId, hash: sha256(secret), admin_line: line })
     .execute();
   return { token: tokenView(row), secret };
 }
@@ -52,32 +80,15 @@ async function makeRoom({ db, now }: Queries, accountId: string): Promise<void> 
   }
 }
 
-/** The account's tokens that have not expired, newest first. */
-export async function listTokens({ db, now }: Queries, accountId: string): Promise<Token[]> {
+/** The account's tokens that still work, newest first. */
+export async function listTokens({ db, now }: Queries, accountId: string, adminLine: string): Promise<Token[]> {
   const rows = await db
     .selectFrom('tokens')
     .selectAll()
     .where('account_id', '=', accountId)
     .where((eb) => eb.or([eb('expires_at', 'is', null), eb('expires_at', '>', now)]))
+    .where((eb) => eb.or([eb('admin_line', 'is', null), eb('admin_line', '=', adminLine)]))
     .orderBy('created_at', 'desc')
     .execute();
   return rows.map(tokenView);
-}
-
-/** The admin may revoke any account's token. */
-export async function revokeToken({ db }: Queries, caller: Caller, id: string): Promise<void> {
-  if (id === ADMIN_TOKEN_ID && isAdmin(caller)) {
-    throw new ShiponceError(
-      'forbidden',
-      'The admin token is replaced on the server: change SHIPONCE_ADMIN_TOKEN, or delete admin-token in the data folder, and restart.',
-    );
-  }
-  const { numDeletedRows } = await db
-    .deleteFrom('tokens')
-    .where('id', '=', id)
-    .$if(!isAdmin(caller), (query) => query.where('account_id', '=', caller.account.id))
-    .executeTakeFirst();
-  if (numDeletedRows === 0n) {
-    throw new ShiponceError('not_found', `There is no token ${id}. List the tokens to see their ids.`);
-  }
 }

@@ -37,12 +37,13 @@ export function accountView(config: Config, row: AccountRow): Account {
   };
 }
 
-export function tokenView(row: Omit<TokenRow, 'account_id' | 'hash'>): Token {
+export function tokenView(row: Omit<TokenRow, 'account_id' | 'hash' | 'admin_line'>): Token {
   return {
     id: row.id,
     name: row.name,
     project: row.project,
     expiresAt: isoTime(row.expires_at),
+    madeBy: row.made_by,
     createdAt: new Date(row.created_at).toISOString(),
   };
 }

@@ -32,6 +32,7 @@ export const accessTable = ({ deployment, archive, blob, receiver }) => ({
   'GET /v1/whoami': anyToken('200'),
   'GET /v1/tokens': wholeAccount('200'),
   'POST /v1/tokens': { ...wholeAccount('201'), body: { name: 'new' } },
+  'POST /v1/tokens/:id/rotate': wholeAccount(NOT_FOUND),
   'DELETE /v1/tokens/:id': wholeAccount(NOT_FOUND),
   'GET /v1/webhooks': wholeAccount('200'),
   'POST /v1/webhooks': { ...wholeAccount('201'), body: { url: receiver } },

@@ -78,7 +78,7 @@ test('a token is stored hashed, expires, and makes none that outlives or outrank
   expect(stored).toContain(hour.id);
   expect(stored + server.output()).not.toContain(hour.token.slice(-32));
 
-  expect((await server.api('DELETE', `/v1/tokens/${hour.id}`)).status).toBe(204);
+  expect((await server.api('DELETE', `/v1/tokens/${hour.id}`)).status).toBe(200);
   expect(await whoami(hour)).toBe('401 unauthorized');
 });
 
@@ -133,17 +133,28 @@ test('revoking a token ends the streams that it opened', async () => {
   await expect(stream.text()).rejects.toThrow('terminated');
 });
 
-test('deleting the admin token and restarting replaces it, and leaves other tokens', async () => {
-  const before = await testServer({ SHIPONCE_ADMIN_TOKEN: '' });
-  const file = join(before.env.SHIPONCE_DATA_DIR, 'admin-token');
-  const old = signedIn(before, readFileSync(file, 'utf8').trim());
-  const kept = await newToken(before, old);
-  expect((await old.api('DELETE', '/v1/tokens/admin')).body.detail).toContain('delete admin-token');
-  await before.stop();
-  rmSync(file);
+test("replacing the admin token ends what it made in the admin's account, unless it was rotated", async () => {
+  let server = await testServer({ SHIPONCE_ADMIN_TOKEN: '' });
+  const file = join(server.env.SHIPONCE_DATA_DIR, 'admin-token');
+  const first = signedIn(server, readFileSync(file, 'utf8').trim());
+  const child = await newToken(server, first);
+  const grandchild = await newToken(server, child, { project: 'site' });
+  const customer = await newAccount(first, 'ada');
+  expect((await first.api('DELETE', '/v1/tokens/admin')).body.detail).toContain('delete admin-token');
+  expect(outcome(await child.api('POST', '/v1/tokens/admin/rotate'))).toBe('403 forbidden');
+  const rotated = { token: (await first.api('POST', '/v1/tokens/admin/rotate')).body.secret };
+  async function working(SHIPONCE_ADMIN_TOKEN) {
+    await server.stop();
+    server = await testServer({ ...server.env, SHIPONCE_ADMIN_TOKEN });
+    const names = [];
+    for (const [name, { token }] of Object.entries({ first, rotated, child, grandchild, customer })) {
+      if ((await whoami(signedIn(server, token))) === '200') names.push(name);
+    }
+    return names;
+  }
 
-  const after = await testServer(before.env);
-  expect(await whoami(signedIn(after, old.token))).toBe('401 unauthorized');
-  expect(await whoami(signedIn(after, readFileSync(file, 'utf8').trim()))).toBe('200');
-  expect(await whoami(signedIn(after, kept.token))).toBe('200');
+  rmSync(file);
+  expect(await working('')).toEqual(['customer']);
+  expect((await signedIn(server, readFileSync(file, 'utf8').trim()).api('GET', '/v1/tokens')).body.tokens).toEqual([]);
+  expect(await working(rotated.token)).toEqual(['rotated', 'child', 'grandchild', 'customer']);
 });

@@ -219,6 +219,11 @@ describe.skipIf(!hasChromium)('everyday work in the workspace', () => {
     const authorization = `Bearer ${await shownOnce(tab)}`;
     const whoami = () => server.api('GET', '/v1/whoami', undefined, { authorization });
     expect((await whoami()).body).toMatchObject({ token: { project: 'shop' }, account: { limits: { projects: 3 } } });
+    await button(row(tab, 'In use here'), 'Rotate').click();
+    await tab.getByRole('dialog').locator('[type=submit]').click();
+    await sees(tab, 'The new secret of first token.');
+    expect(await shownOnce(tab)).toBe(await tab.evaluate(() => localStorage.getItem('shiponce.token')));
+    expect((await whoami()).status).toBe(200);
     await confirm(row(tab, 'deploy key'), 'Revoke');
     expect((await whoami()).status).toBe(401);
 

@@ -1,8 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import { KeyRound } from 'lucide-react';
-import { useState } from 'react';
-import type { Token } from '../../src/clients/sdk/index.js';
+import { useEffect, useState } from 'react';
+import type { NewToken, Revoked } from '../../src/clients/sdk/index.js';
 import { useSession } from '../session/session.js';
+import { setToken } from '../session/token.js';
 import { Page } from '../shell/page.js';
 import { Empty } from '../ui/card.js';
 import { type Secret, ShownOnce } from '../ui/copyable.js';
@@ -10,14 +11,21 @@ import { DialogButton } from '../ui/dialog-button.js';
 import { Field, Select } from '../ui/field.js';
 import type { Fields } from '../ui/form.js';
 import { Loaded } from '../ui/loaded.js';
-import { Badge } from '../ui/notice.js';
-import { When } from '../ui/when.js';
+import { Notice } from '../ui/notice.js';
+import { TokenRow } from './token-row.js';
 
 const DAY = 86_400;
 
+/** Rotating the token in use signs in again, which mounts the page anew. This carries the secret over. */
+let ownNewSecret: Secret | undefined;
+
 export function TokensPage() {
   const { client, me } = useSession();
-  const [secret, setSecret] = useState<Secret>();
+  const [secret, setSecret] = useState(ownNewSecret);
+  useEffect(() => {
+    ownNewSecret = undefined;
+  }, []);
+  const [revoked, setRevoked] = useState<Revoked>();
   const tokens = useQuery({ queryKey: ['tokens'], queryFn: () => client.tokens.list() });
   async function create(fields: Fields) {
     const made = await client.tokens.create({
@@ -27,6 +35,13 @@ export function TokensPage() {
     });
     setSecret({ what: `The token ${made.token.name}`, value: made.secret });
   }
+  function rotated({ token, secret: value }: NewToken) {
+    const shown = { what: `The new secret of ${token.name}`, value };
+    if (token.id !== me.token.id) return setSecret(shown);
+    ownNewSecret = shown;
+    setToken(value);
+  }
+  const byId = new Map(tokens.data?.map((token) => [token.id, token]));
   const add = (
     <DialogButton label="New token" className="primary" title="New token" submit="Create" onSubmit={create}>
       <Field label="Name" name="name" required maxLength={100} hint="Shown beside each deployment that it starts." />
@@ -47,6 +62,7 @@ export function TokensPage() {
   return (
     <Page title="Tokens" about="For the CLI, agents, CI and Publish buttons." aside={add}>
       <ShownOnce secret={secret} />
+      {revoked && <Aftermath {...revoked} />}
       <Loaded query={tokens}>
         {(all) =>
           all.length === 0 ? (
@@ -56,7 +72,7 @@ export function TokensPage() {
           ) : (
             <ul className="list card" aria-label="Tokens">
               {all.map((token) => (
-                <TokenRow key={token.id} token={token} />
+                <TokenRow key={token.id} token={token} byId={byId} onRotated={rotated} onRevoked={setRevoked} />
               ))}
             </ul>
           )
@@ -66,27 +82,19 @@ export function TokensPage() {
   );
 }
 
-function TokenRow({ token: { id, name, project, createdAt, expiresAt } }: { token: Token }) {
-  const { client, me } = useSession();
-  const inUse = id === me.token.id;
+function Aftermath({ alsoRevoked, issued }: Revoked) {
   return (
-    <li>
-      <div className="grow">
-        <strong>{name}</strong>
-        <p className="muted">
-          {project ? `Only ${project}` : 'Whole account'} · created <When time={createdAt} />
-          {expiresAt && (
-            <>
-              {Date.parse(expiresAt) < Date.now() ? ' · expired ' : ' · expires '}
-              <When time={expiresAt} />
-            </>
-          )}
-        </p>
-      </div>
-      {inUse && <Badge tone="good">In use here</Badge>}
-      <DialogButton label="Revoke" danger title={`Revoke ${name}?`} onSubmit={() => client.tokens.revoke(id)}>
-        <p>Whatever uses it loses access at once{inUse && ', this browser included'}.</p>
-      </DialogButton>
-    </li>
+    <Notice tone={issued.length > 0 ? 'warn' : 'good'}>
+      {alsoRevoked.length > 0 && <p>Revoked with it: {alsoRevoked.map(({ name }) => name).join(', ')}.</p>}
+      {issued.length > 0 && (
+        <>
+          <p>
+            These were issued to other accounts and still work. End any that you do not know with{' '}
+            <code>shiponce tokens revoke ID</code>.
+          </p>
+          <pre>{issued.map(({ id, name, accountId }) => `${id}  ${name}  (account ${accountId})`).join('\n')}</pre>
+        </>
+      )}
+    </Notice>
   );
 }

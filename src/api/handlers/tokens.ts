@@ -6,6 +6,7 @@ export const tokenHandlers = ({ accounts }: ApiDeps): Handlers<typeof tokenOpera
   'tokens.create': ({ caller, body }) => accounts.mintToken(caller, caller.account.id, body),
   'tokens.list': async ({ caller }) => ({ tokens: await accounts.listTokens(caller.account.id) }),
   'tokens.revoke': ({ caller, params }) => accounts.revokeToken(caller, params.id),
+  'tokens.rotate': ({ caller, params }) => accounts.rotateToken(caller, params.id),
 
   async 'accounts.createToken'({ caller, params, body }) {
     const account = await accounts.read(params.id);

@@ -3,7 +3,7 @@ import { type LocalLogin, localLoginPath } from '../../config/local-login.js';
 import type { Client } from '../sdk/client.js';
 import { CliError } from './cli-error.js';
 import { nodeTransport } from './node-transport.js';
-import { readSaved, savedPath } from './saved.js';
+import { readSaved, save, savedPath } from './saved.js';
 
 export const loginPath = () => savedPath('login.json');
 
@@ -51,4 +51,12 @@ function sameAddress(one: string, other: string): boolean {
 export async function connect(login: LocalLogin): Promise<Client> {
   const { createClient } = await import('../sdk/client.js');
   return createClient({ ...login, via: 'cli', transport: nodeTransport });
+}
+
+/** Puts a new secret in the saved login, if that holds the token in use. */
+export function replaceSavedToken(env: NodeJS.ProcessEnv, token: string): boolean {
+  const saved = readSaved<LocalLogin>(loginPath());
+  if (saved?.token !== findLogin(env).token) return false;
+  save(loginPath(), { ...saved, token });
+  return true;
 }

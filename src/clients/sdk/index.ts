@@ -1,4 +1,14 @@
-export type { Account, AccountBody, AccountPatch, Limits, Token, TokenBody, Whoami } from '../../contract/accounts.js';
+export type {
+  Account,
+  AccountBody,
+  AccountPatch,
+  Limits,
+  NewToken,
+  Revoked,
+  Token,
+  TokenBody,
+  Whoami,
+} from '../../contract/accounts.js';
 export type { Deployment, DeploymentPage, InlineFiles, Source } from '../../contract/deployments.js';
 export type { Domain } from '../../contract/domains.js';
 export type { Problem } from '../../contract/problem.js';

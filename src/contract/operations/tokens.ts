@@ -21,8 +21,16 @@ export const tokenOperations = {
   'tokens.revoke': {
     method: 'DELETE',
     path: '/v1/tokens/{id}',
-    summary: 'Revoke a token',
+    summary: 'Revoke a token, and those that it made in its account',
     access: 'account',
+    answer: (s) => s.revokedAnswer.optional(),
+  },
+  'tokens.rotate': {
+    method: 'POST',
+    path: '/v1/tokens/{id}/rotate',
+    summary: 'Give a token a new secret, keeping those that it made',
+    access: 'account',
+    answer: (s) => s.newTokenAnswer,
   },
   'accounts.createToken': {
     method: 'POST',

@@ -26,6 +26,10 @@ interface Tokens {
   /** Set once that project has been deleted, after which the token cannot make it again. */
   project_deleted_at: number | null;
   expires_at: number | null;
+  /** The id of the token that made it, which may be another account's, or gone. Null if that was not recorded. */
+  made_by: string | null;
+  /** Set in the admin's account, on what descends from the admin token. See `identity/admin-token.ts`. */
+  admin_line: string | null;
   created_at: number;
 }
 
