@@ -1,16 +1,7 @@
 import { z } from 'zod';
+import { previewNameOf } from './preview-names.js';
 
-/** A preview is a project of its own, named `<project>~<label>`. */
-export const PREVIEW_MARK = '~';
-
-/** The parts of a preview's name, or undefined for any other name. */
-export function previewNameOf(name: string): { parent: string; label: string } | undefined {
-  const [, parent, label] = /^([^~]+)~([a-z0-9-]{1,20})$/.exec(name) ?? [];
-  return parent && label ? { parent, label } : undefined;
-}
-
-/** Whether a name is that of the project or of one of its previews. */
-export const isWithin = (name: string, project: string) => name === project || name.startsWith(project + PREVIEW_MARK);
+export * from './preview-names.js';
 
 export const projectNameSchema = z
   .string()

@@ -1,6 +1,7 @@
 import page from '../../examples/hello/index.html?raw';
 import style from '../../examples/hello/style.css?raw';
 import { PublishButton } from '../../src/clients/react/index.js';
+import { PREVIEW_MARK } from '../../src/contract/preview-names.js';
 import { useSession } from '../session/session.js';
 import { goTo } from '../shell/route.js';
 import { DialogButton } from '../ui/dialog-button.js';
@@ -21,8 +22,8 @@ export function NewProject() {
         name="name"
         required
         maxLength={100}
-        pattern="(?!\s*\.{0,2}\s*$)[^\/\\~]+"
-        title="Any name without / \ or ~"
+        pattern={String.raw`(?!\s*\.{0,2}\s*$)[^\/\\${PREVIEW_MARK}]+`}
+        title={`Any name without / \\ or ${PREVIEW_MARK}`}
         hint="Your own name for it. The link gets its name in the next step."
       />
     </DialogButton>

@@ -1,6 +1,7 @@
 import { useIsMutating, useQueryClient } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { type Publishing, usePublish } from '../../src/clients/react/index.js';
+import { previewNameOf } from '../../src/contract/preview-names.js';
 import { DeploymentTab } from '../history/deployment-tab.js';
 import { HistoryTab } from '../history/history-tab.js';
 import { Warnings } from '../history/warnings.js';
@@ -29,7 +30,7 @@ const TABS = [
 ];
 
 export function ProjectPage({ name, route: [tab = 'publish', id] }: { name: string; route: string[] }) {
-  const [parent = name, preview] = name.split('~');
+  const { parent, label: preview } = previewNameOf(name) ?? { parent: name };
   const publishing = usePublish({ ...useSession().connection, project: parent, preview });
   const { project, refusal, reconnecting } = publishing;
   useFreshness(publishing);

@@ -3,6 +3,7 @@ import { Eye } from 'lucide-react';
 import { useState } from 'react';
 import { PublishButton, type Publishing } from '../../src/clients/react/index.js';
 import type { Project } from '../../src/clients/sdk/index.js';
+import { previewName } from '../../src/contract/preview-names.js';
 import { ProjectBadges } from '../projects/status.js';
 import { LIVE, useSession } from '../session/session.js';
 import { mustShip } from '../settings/must-ship.js';
@@ -92,7 +93,7 @@ function NewPreview({ name }: { name: string }) {
         expiresInSeconds={lifetime}
         files={choice?.files}
         className="primary"
-        onAccepted={() => goTo('projects', `${name}~${label}`)}
+        onAccepted={() => goTo('projects', previewName(name, label))}
       >
         Publish preview
       </PublishButton>
@@ -102,7 +103,7 @@ function NewPreview({ name }: { name: string }) {
 
 function PreviewRow({ name, preview, publishing }: { name: string; preview: Project; publishing: Publishing }) {
   const { client } = useSession();
-  const label = preview.name.slice(name.length + 1);
+  const { label } = preview;
   const digest = preview.live?.source;
   async function ship(digest: string) {
     void publishing.publish({ digest });

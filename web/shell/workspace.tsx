@@ -1,4 +1,5 @@
 import { LogOut } from 'lucide-react';
+import { isWithin } from '../../src/contract/preview-names.js';
 import { AccountsPage } from '../account/accounts-page.js';
 import { TokensPage } from '../account/tokens-page.js';
 import { UsagePage } from '../account/usage-page.js';
@@ -25,7 +26,7 @@ export function Workspace() {
   const [section = 'projects', name = token.project, ...rest] = useRoute();
   const sections = token.project ? [] : SECTIONS.filter(({ admin }) => account.admin || !admin);
   const View = sections.find(({ path }) => path === section)?.View ?? Lost;
-  const inScope = !token.project || name === token.project || name?.startsWith(`${token.project}~`);
+  const inScope = !token.project || isWithin(name ?? '', token.project);
   return (
     <>
       <header className="topbar">

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { PREVIEW_MARK } from '../../contract/preview-names.js';
 import type { Project } from '../../contract/projects.js';
 import { messageOf } from '../../errors/error.js';
 import { hasCode } from '../sdk/api-error.js';
@@ -26,10 +27,13 @@ function homeOf(folder: string): string {
   return home;
 }
 
-/** A valid project name. `~` is left out, as it marks previews. */
+/** A valid name for a project that is no preview. */
 export function nameOf(folder: string): string {
   const name = basename(homeOf(folder)).normalize('NFC');
-  const valid = name.slice(0, 100).replace(/[\p{Cc}\p{Cs}\\~]/gu, '-');
+  const valid = name
+    .slice(0, 100)
+    .replace(/[\p{Cc}\p{Cs}\\]/gu, '-')
+    .replaceAll(PREVIEW_MARK, '-');
   return valid.trim() || 'app';
 }
 

@@ -1,5 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { previewName } from '../../contract/preview-names.js';
 import { hasCode } from '../sdk/api-error.js';
 import type { Client } from '../sdk/client.js';
 import type { Progress, Result } from '../sdk/follow.js';
@@ -33,7 +34,7 @@ export async function publishFolder(client: Client, directory: string, options: 
     display.note(`Publishing ${folder} as ${label ? 'a preview of ' : ''}"${project}" on ${client.http.url}`);
     display.stage('Uploading');
     const upload = await uploadApp(client.http, folder, {
-      project: label === undefined ? project : `${project}~${label}`,
+      project: label === undefined ? project : previewName(project, label),
       signal: run.signal,
       onProgress: ({ sentBytes, totalBytes }) => display.detail(`${bytes(sentBytes)} of ${bytes(totalBytes)}`),
     });

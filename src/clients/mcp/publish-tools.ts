@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { inlineFilesSchema, previewBody, publishBody } from '../../contract/deployments.js';
 import { idSchema } from '../../contract/names.js';
+import { previewName } from '../../contract/preview-names.js';
 import { ShiponceError } from '../../errors/error.js';
 import type { Http } from '../sdk/http.js';
 import { project } from './arguments.js';
@@ -52,7 +53,7 @@ export function publishTools(add: AddTool, upload: Upload | undefined): void {
         if (files && directory === undefined) return { files };
         if (files || !directory || !upload) throw invalid(`Give ${upload ? 'either `directory` or ' : ''}\`files\`.`);
         const uploaded = await upload(client.http, directory, {
-          project: preview ? `${project}~${preview}` : project,
+          project: preview ? previewName(project, preview) : project,
           signal,
         });
         notes = uploaded.notes;

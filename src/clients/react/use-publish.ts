@@ -1,4 +1,5 @@
 import { useMemo, useSyncExternalStore } from 'react';
+import { previewName } from '../../contract/preview-names.js';
 import type { HttpOptions, Result } from '../sdk/index.js';
 import { createBrowserClient } from './browser-client.js';
 import { type FileSupply, sourceOf } from './files.js';
@@ -43,7 +44,7 @@ export function usePublish({ url, token, via, project, preview }: PublishTarget)
 
 function connect({ project, preview: label, ...server }: PublishTarget) {
   const client = createBrowserClient(server);
-  const watched = label ? `${project}~${label}` : project;
+  const watched = label ? previewName(project, label) : project;
   const session = new Session(client, watched);
   const actions: Omit<Publishing, keyof PublishState> = {
     publish: (files, { slug, force, expiresInSeconds, onAccepted } = {}) =>

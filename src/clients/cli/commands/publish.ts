@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { previewName, previewNameOf } from '../../../contract/preview-names.js';
 import { action, allPages, projectAction, withProject } from '../action.js';
 import { changeReport, liveAt } from '../change-report.js';
 import { CliError } from '../cli-error.js';
@@ -28,7 +29,7 @@ export function publishCommands(program: Command): void {
   action<PublishOptions>(preview, async ({ client, args: [dir = '.'], options }) => {
     const { publishFolder } = await import('../publish-folder.js');
     const result = await publishFolder(client, dir, options);
-    const project = result.deployment.project.slice(0, -`~${options.label}`.length);
+    const project = previewNameOf(result.deployment.project)?.parent ?? '';
     const ship = `To publish these files for real: shiponce ship ${options.label} --project ${typed(project)}`;
     return changeReport(client, result, `${liveAt(result)}\n${ship}`);
   });
@@ -36,7 +37,7 @@ export function publishCommands(program: Command): void {
   const previews = program.command('previews').description("list a project's previews").argument('[project]');
   projectAction(previews, async ({ client, project }) => {
     const all = (await allPages((page) => client.projects.previews(project, page))).flatMap((page) => page.projects);
-    const rows = all.map(({ name, state, url, expiresAt }) => [name.split('~').at(-1), state, url, moment(expiresAt)]);
+    const rows = all.map(({ label, state, url, expiresAt }) => [label, state, url, moment(expiresAt)]);
     return { json: { previews: all }, text: table(['LABEL', 'STATE', 'URL', 'EXPIRES'], rows, 'No previews.') };
   });
 
@@ -45,7 +46,7 @@ export function publishCommands(program: Command): void {
     .description('publish the files that a preview is serving')
     .argument('[label]', "the preview's label (default: preview)");
   projectAction(ship, async ({ client, project, args: [label = 'preview'] }) => {
-    const digest = (await client.projects.get(`${project}~${label}`)).live?.source;
+    const digest = (await client.projects.get(previewName(project, label))).live?.source;
     if (!digest) throw new CliError('not_found', `The preview "${label}" is not live. Run \`shiponce preview\` first.`);
     const result = await followWithProgress((run) => client.publish(project, { source: { digest } }, run));
     return changeReport(client, result, liveAt(result));
