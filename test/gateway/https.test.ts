@@ -2,11 +2,13 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { type ClientHttp2Session, connect as connectHttp2 } from 'node:http2';
+import { connect as connectTcp } from 'node:net';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
 import { connect } from 'node:tls';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
+import { hasChromium, launchChromium } from '../support/browser.js';
 import { folder } from '../support/folders.js';
 import { echoApp, manualApp, testApp, testWorker } from '../support/gateway.js';
 import { freePort } from '../support/ports.js';
@@ -102,6 +104,67 @@ test('HTTP/2 serves files', async () => {
   expect((await gateway.http2({ ':method': 'HEAD', ':path': '/big.bin' })).headers['content-length']).toBe('2000000');
   expect((await gateway.http2({ ':path': '/big.bin' })).text).toHaveLength(2_000_000);
   expect((await gateway.http2({ ':path': '/a.js' })).status).toBe(404);
+});
+
+test.runIf(hasChromium)('Chromium gets all of a page of 150 large photos', { timeout: 120_000 }, async () => {
+  const gateway = await secureGateway();
+  const photo = `<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7"/>`.padEnd(900_000);
+  const page = Array.from({ length: 150 }, (_, n) => `<img src="photo.svg?${n}" fetchpriority="high">`).join('');
+  gateway.site({ 'index.html': page, 'photo.svg': photo, _headers: '/*\n  Cache-Control: no-store, no-transform' });
+  const browser = await launchChromium();
+  onTestFinished(() => browser.close());
+  const tab = await browser.newPage({ ignoreHTTPSErrors: true });
+  await tab.goto(`https://app.localhost:${gateway.httpsPort}/`, { timeout: 0 });
+  expect(await tab.evaluate("performance.getEntriesByType('navigation')[0].nextHopProtocol")).toBe('h2');
+  expect(await tab.evaluate('[...document.images].filter((image) => image.naturalWidth === 7).length')).toBe(150);
+});
+
+test('an HTTP/2 visitor who reads nothing has few files in memory, and later gets them all', async () => {
+  const gateway = await secureGateway();
+  const files = Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`${n}.jpg`, Buffer.alloc(900_000, n)]));
+  gateway.site(files);
+  const streams = [];
+  for (const name of Object.keys(files)) {
+    streams.push(gateway.openHttp2({ ':path': `/${name}` }));
+    await once(streams.at(-1), 'response');
+  }
+  expect(gateway.worker.report().cacheBytes).toBeLessThan(20_000_000);
+  for (const [n, stream] of streams.entries()) expect((await buffer(stream)).equals(files[`${n}.jpg`])).toBe(true);
+});
+
+test('HTTP/2 takes as many cookies as a browser keeps', async () => {
+  const gateway = await secureGateway();
+  gateway.app([(await echoApp()).address]);
+  const cookie = Array.from({ length: 400 }, (_, n) => `c${n}=1`);
+  expect(JSON.parse((await gateway.http2({ cookie })).text).headers.cookie).toBe(cookie.join('; '));
+});
+
+test('HTTP/2 lets an upload send a megabyte in each round trip', async () => {
+  const gateway = await secureGateway();
+  const { session } = gateway.openHttp2({}).resume();
+  await once(session, 'remoteSettings');
+  // The answer to a ping follows all the frames that open the connection.
+  await new Promise((resolve) => session.ping(resolve));
+  expect(session.remoteSettings.initialWindowSize).toBeGreaterThanOrEqual(2 ** 20);
+  expect(session.state.remoteWindowSize).toBeGreaterThanOrEqual(2 ** 22);
+});
+
+test('over TLS, a visitor who half-closes is answered, and a cut HTTP/1.0 answer ends in a reset', async () => {
+  const [gateway, app] = [await secureGateway(), await manualApp()];
+  gateway.app([app.address]);
+  const request = 'GET / HTTP/1.0\r\nHost: app.localhost\r\n\r\n';
+  const dial = () => connect({ socket: connectTcp(gateway.httpsPort, '127.0.0.1'), ...gateway.tls() });
+  const whole = text(dial().end(request));
+  (await app.next()).end('all');
+  expect(await whole).toMatch(/^HTTP\/1.1 200.*all$/s);
+
+  const cut = dial();
+  cut.write(request);
+  const dying = await app.next();
+  dying.write('half');
+  await once(cut, 'data');
+  dying.destroy();
+  await expect(text(cut)).rejects.toThrow('ECONNRESET');
 });
 
 test('HTTP/2 reaches apps and the API, with cookies joined and repeated headers kept', async () => {

@@ -1,9 +1,11 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { Agent } from 'node:http';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { PassThrough, Readable } from 'node:stream';
 import { buffer, text } from 'node:stream/consumers';
+import { Worker } from 'node:worker_threads';
+import { deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { echoApp, manualApp, testApp, testWorker } from '../support/gateway.js';
 import { freePort } from '../support/ports.js';
@@ -158,6 +160,65 @@ describe('bodies', () => {
     onTestFinished(() => agent.destroy());
     const refusal = await gateway.get('/', { method: 'POST', body: Buffer.alloc(20_000_000), agent });
     expect(refusal).toMatchObject({ status: 413, text: 'too large' });
+  });
+
+  test.each([60_000, 8_000_000])('so does one from an app that hangs up on %d unread bytes', async (size) => {
+    // On a thread of its own, so that its reset can come between two of the gateway's writes.
+    const app = new Worker(
+      `const server = require('node:net').createServer((socket) => socket.on('error', () => {}).once('data', () => {
+        socket.write('HTTP/1.1 413 No\\r\\nContent-Length: 2\\r\\n\\r\\nno', () => socket.resetAndDestroy());
+      })).listen(0, '127.0.0.1', () => require('node:worker_threads').parentPort.postMessage(server.address().port));`,
+      { eval: true },
+    );
+    onTestFinished(() => app.terminate());
+    const gateway = await fronting({ address: `127.0.0.1:${await once(app, 'message')}` });
+    const head = `POST / HTTP/1.0\r\nHost: app.localhost\r\nContent-Length: ${size}\r\n\r\n`;
+    const upload = Buffer.concat([Buffer.from(head), Buffer.alloc(size)]);
+    for (let n = 0; n < 30; n++) expect(await gateway.raw(upload)).toMatch(/^HTTP\/1.1 413.*no$/s);
+  });
+
+  test('an answer that is cut short does not look whole over HTTP/1.0', async () => {
+    const app = await manualApp();
+    const visitor = connect((await fronting(app)).port, '127.0.0.1');
+    visitor.write('GET / HTTP/1.0\r\nHost: app.localhost\r\n\r\n');
+    const dying = await app.next();
+    dying.write('half');
+    await once(visitor, 'data');
+    dying.destroy();
+    await expect(text(visitor)).rejects.toThrow('ECONNRESET');
+  });
+
+  test("an app's transfer coding is undone, or else the answer fails", async () => {
+    const content = randomBytes(200_000).toString('hex');
+    const bodies = {
+      gzip: gzipSync(content),
+      deflate: deflateSync(content),
+      compress: 'x',
+      'x-gzip': gzipSync(content).subarray(0, 999),
+    };
+    const app = await testApp(({ url }, response) => {
+      response.writeHead(200, { 'transfer-encoding': `${url.slice(1)}, chunked` }).end(bodies[url.slice(1)]);
+    });
+    const gateway = await fronting(app);
+    for (const path of ['/gzip', '/deflate']) expect((await gateway.get(path)).text === content, path).toBe(true);
+    expect((await gateway.get('/gzip', { method: 'HEAD' })).status).toBe(200);
+    expect((await gateway.get('/compress')).status).toBe(502);
+    await expect(gateway.get('/x-gzip')).rejects.toThrow();
+  });
+
+  test('a visitor who half-closes is answered, however late, and one who has left is let go', async () => {
+    const app = await manualApp();
+    const gateway = await fronting(app);
+    const ask = () => connect(gateway.port, '127.0.0.1').end('GET / HTTP/1.1\r\nHost: app.localhost\r\n\r\n');
+    const [waiting, late] = [text(ask()), await app.next()];
+    const [leaving, abandoned] = [ask(), await app.next()];
+    leaving.destroy();
+    await once(abandoned, 'close');
+    late.end('late');
+    expect(await waiting).toMatch(/^HTTP\/1.1 200 OK\r\n.*late$/s);
+
+    gateway.site({ 'index.html': 'x'.repeat(5_000_000) });
+    expect((await text(ask())).split('\r\n\r\n')[1]).toHaveLength(5_000_000);
   });
 
   test('either side hanging up is passed to the other', async () => {

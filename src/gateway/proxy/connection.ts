@@ -1,4 +1,4 @@
-import { connect, type Socket } from 'node:net';
+import { Socket } from 'node:net';
 import { createResponseParser, FOLLOWS, type ResponseHead } from './response-parser.js';
 
 const CONNECT_MS = 2000;
@@ -12,12 +12,28 @@ const READ_BUFFER = Buffer.allocUnsafeSlow(64 * 1024);
 /** Hears the answer to one request. It ends with one call of `onEnd`, `onSwitch` or `onFailure`. */
 export interface Receiver {
   readonly expectsBody: boolean;
-  onHead(head: ResponseHead): void;
+  onHead(head: ResponseHead, hasBody: boolean): void;
   onBody(chunk: Buffer): void;
   onEnd(keepAlive: boolean): void;
   /** The app answered 101, and the socket is now the receiver's. */
   onSwitch(head: ResponseHead, socket: Socket): void;
   onFailure(timedOut: boolean): void;
+}
+
+type Written = (error?: Error | null) => void;
+
+/**
+ * A socket that goes on reading after a write has failed. An app may refuse an upload and hang up without reading it.
+ * Its answer has then arrived, but Node would destroy the socket before reading it.
+ */
+class AppSocket extends Socket {
+  override _write(chunk: unknown, encoding: BufferEncoding, done: Written): void {
+    super._write(chunk, encoding, () => done());
+  }
+
+  override _writev(chunks: { chunk: unknown; encoding: BufferEncoding }[], done: Written): void {
+    super._writev?.(chunks, () => done());
+  }
 }
 
 /** One socket to an app, which carries one request at a time. */
@@ -34,17 +50,18 @@ export class Connection {
     address: { host: string; port: number },
     private readonly maySwitch: boolean,
   ) {
-    const socket = connect({
+    const options = {
       ...address,
+      allowHalfOpen: false,
       noDelay: true,
       keepAlive: true,
       keepAliveInitialDelay: 15_000,
-      timeout: CONNECT_MS,
       // Faster than a stream, but such a socket cannot be piped later.
       onread: maySwitch
         ? undefined
-        : { buffer: READ_BUFFER, callback: (size) => this.#read(READ_BUFFER.subarray(0, size)) },
-    });
+        : { buffer: READ_BUFFER, callback: (size: number) => this.#read(READ_BUFFER.subarray(0, size)) },
+    };
+    const socket = new AppSocket(options).setTimeout(CONNECT_MS).connect(options);
     this.socket = socket;
     this.opened = new Promise((resolve, reject) => {
       socket.on('error', reject).on('connect', () => {
@@ -88,7 +105,7 @@ export class Connection {
     if (!this.#receiver || head.status < 200) return FOLLOWS.nothing;
     const expectsBody = this.#receiver.expectsBody && head.status !== 204 && head.status !== 304;
     this.#head = head;
-    this.#receiver.onHead(head);
+    this.#receiver.onHead(head, expectsBody);
     return expectsBody ? FOLLOWS.body : FOLLOWS.nothing;
   }
 

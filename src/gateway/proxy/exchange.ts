@@ -1,4 +1,5 @@
 import type { Socket } from 'node:net';
+import type { Transform } from 'node:stream';
 import type { WorkerSettings } from '../protocol.js';
 import { sendPage } from '../serving/pages.js';
 import type { Peers } from '../serving/peers.js';
@@ -9,6 +10,7 @@ import type { Instance } from './instance.js';
 import type { Pool } from './pool.js';
 import { bodySizeOf, sendBody } from './request-body.js';
 import type { ResponseHead } from './response-parser.js';
+import { decoderFor } from './transfer-coding.js';
 import { tunnel } from './tunnel.js';
 
 const SMALL_BODY = 64 * 1024;
@@ -36,6 +38,7 @@ export class Exchange implements Receiver {
   #over = false;
   #length: number | undefined;
   #whole: Buffer | undefined;
+  #decoder: Transform | undefined;
   #dropBody: (() => void) | undefined;
   #forgetStream: (() => void) | undefined;
 
@@ -82,7 +85,7 @@ export class Exchange implements Receiver {
     if (size > 0) this.#dropBody = sendBody(visit.request, connection, size === Number.POSITIVE_INFINITY);
   }
 
-  onHead(head: ResponseHead): void {
+  onHead(head: ResponseHead, hasBody: boolean): void {
     const { visit, instance } = this;
     // Some servers say goodbye to an idle connection with a 408.
     if (head.status === 408 && this.#mayRepeat) {
@@ -90,22 +93,34 @@ export class Exchange implements Receiver {
       return;
     }
     this.#mayRepeat = false;
-    const { headers, length, isEventStream } = readAnswer(head.headers, instance.route.hosts, this.deps.settings);
+    const { headers, length, isEventStream, transferCoding } = readAnswer(
+      head.headers,
+      instance.route.hosts,
+      this.deps.settings,
+    );
     this.#length = length;
+    this.#decoder = hasBody ? decoderFor(transferCoding) : undefined;
     visit.begin(head.status, headers);
+    if (this.#decoder) this.#decode(this.#decoder);
     if (length !== undefined) return;
     // A stream may be silent for long, and its visitor is waiting for the headers.
     process.nextTick(() => this.#over || visit.flush());
     if (isEventStream) this.#forgetStream = instance.addStream(() => this.#hangUp() && visit.response.end());
   }
 
+  #decode(decoder: Transform): void {
+    const { visit } = this;
+    visit.response.on('close', () => decoder.destroy());
+    decoder.on('error', () => visit.breakOff()).pipe(visit.response);
+  }
+
   onBody(chunk: Buffer): void {
-    const { response } = this.visit;
+    const sink = this.#decoder ?? this.visit.response;
     const socket = this.#connection?.socket;
     if (chunk.length === this.#length) this.#whole = chunk;
-    else if (!response.write(chunk) && socket && !socket.isPaused()) {
+    else if (!sink.write(chunk) && socket && !socket.isPaused()) {
       socket.pause();
-      response.once('drain', () => this.#over || socket.resume());
+      sink.once('drain', () => this.#over || socket.resume());
     }
   }
 
@@ -114,7 +129,7 @@ export class Exchange implements Receiver {
     if (!this.#finish() || !connection) return;
     // Under load it is cheaper to write all of a turn's answers after all of its reads.
     if (this.#whole) setImmediate(() => this.visit.response.end(this.#whole));
-    else this.visit.response.end();
+    else (this.#decoder ?? this.visit.response).end();
     if (connection.socket.isPaused()) connection.socket.resume();
     // Not after HEAD, to which careless apps send a body.
     if (keepAlive && this.#safe && this.expectsBody) this.#pool?.giveBack(connection);
@@ -140,6 +155,7 @@ export class Exchange implements Receiver {
   #hangUp(): boolean {
     if (!this.#finish()) return false;
     this.#connection?.close();
+    this.#decoder?.unpipe();
     return true;
   }
 

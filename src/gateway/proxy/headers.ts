@@ -68,13 +68,20 @@ export interface AppAnswer {
   /** Unset if the app did not say. */
   length: number | undefined;
   isEventStream: boolean;
+  transferCoding: string | undefined;
   /** The protocol that a 101 switches to. */
   upgrade: string;
 }
 
 /** The app's headers as the visitor gets them. */
 export function readAnswer(raw: string[], ownHosts: string[], settings: WorkerSettings): AppAnswer {
-  const answer: AppAnswer = { headers: [], length: undefined, isEventStream: false, upgrade: '' };
+  const answer: AppAnswer = {
+    headers: [],
+    length: undefined,
+    isEventStream: false,
+    transferCoding: undefined,
+    upgrade: '',
+  };
   let local: string[] | undefined;
   for (let index = 0; index < raw.length; index += 2) {
     const name = raw[index] as string;
@@ -82,6 +89,8 @@ export function readAnswer(raw: string[], ownHosts: string[], settings: WorkerSe
     const key = name.toLowerCase();
     if (key === 'connection') local = namedBy(local ? `${local},${value}` : value);
     else if (key === 'upgrade') answer.upgrade = value;
+    else if (key === 'transfer-encoding')
+      answer.transferCoding = answer.transferCoding ? `${answer.transferCoding},${value}` : value;
     else if (key === 'content-length') answer.length = Number(value);
     else if (key === 'set-cookie') answer.headers.push(name, confineCookie(value, ownHosts, settings));
     else if (!HOP_BY_HOP.has(key)) answer.headers.push(name, value);

@@ -1,5 +1,6 @@
 import { createServer, IncomingMessage, type Server, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
+import { reset, watchHalfClosed } from './endings.js';
 
 /** Longer than the minute for which load balancers keep idle connections, so that they close first. */
 const SILENCE_MS = 75_000;
@@ -35,19 +36,33 @@ export function createHttp1Server(handle: Handle): Server {
     keepAlive: true,
     keepAliveInitialDelay: SILENCE_MS,
   });
-  server.setTimeout(SILENCE_MS, (socket) => waitsForUs(socket) || socket.destroy());
+  server.setTimeout(SILENCE_MS, (socket) => waitsForUs(socket) || drop(socket));
+  // Without this, Node closes the connection of a visitor who half-closes, though an answer is due.
+  Object.assign(server, { httpAllowHalfOpen: true });
+  server.on('connection', (socket) => {
+    socket.allowHalfOpen = true;
+    socket.on('end', () => {
+      const response = answerOn(socket);
+      if (response && !(response.req as Incoming).upgrade) watchHalfClosed(socket, response);
+    });
+  });
 
   const queued = new WeakMap<Socket, number>();
   const enqueue = (socket: Socket, change: number) =>
     queued.set(socket, (queued.get(socket) ?? 0) + change).get(socket) ?? 0;
-  server.on('request', (request, response) => {
+  const begin = (request: IncomingMessage, response: ServerResponse) => {
+    answers.set(request.socket, response);
     // After all the reads of this turn. Under load, doing like work together takes less CPU time.
-    if (response.socket) return void setImmediate(handle, request, response);
+    setImmediate(handle, request, response);
+  };
+  server.on('request', (request, response) => {
+    if (request.socket.writableEnded) return void request.socket.destroy();
+    if (response.socket) return begin(request, response);
     // Pipelined requests take turns: Node would not tell one that waits for the socket that its visitor has left.
     if (enqueue(request.socket, 1) > MAX_PIPELINED) request.socket.destroy();
     response.once('socket', (socket: Socket) => {
       enqueue(socket, -1);
-      setImmediate(handle, request, response);
+      begin(request, response);
     });
   });
 
@@ -59,6 +74,7 @@ export function createHttp1Server(handle: Handle): Server {
     const response = new ServerResponse(request);
     response.shouldKeepAlive = false;
     response.assignSocket(socket);
+    answers.set(socket, response);
     response.on('finish', () => socket.destroySoon());
     socket.on('drain', () => response.emit('drain'));
     handle(request, response, head);
@@ -66,7 +82,20 @@ export function createHttp1Server(handle: Handle): Server {
   return server;
 }
 
-const answerOn = (socket: Socket) => (socket as Socket & { _httpMessage?: ServerResponse | null })._httpMessage;
+const answers = new WeakMap<Socket, ServerResponse>();
+
+/** The answer that a connection is sending or waiting for. */
+function answerOn(socket: Socket): ServerResponse | undefined {
+  const response = answers.get(socket);
+  return response?.socket ? response : undefined;
+}
+
+/** Closes a connection at once, in such a way that an answer under way does not look whole. */
+export function drop(socket: Socket): void {
+  const response = answerOn(socket);
+  if (response?.headersSent && response.req.httpVersion === '1.0') reset(socket);
+  else socket.destroy();
+}
 
 /** Whether a silent visitor is waiting for an answer, as opposed to idle, or stalled in reading or sending. */
 function waitsForUs(socket: Socket): boolean {

@@ -3,7 +3,7 @@ import type { Server as HttpServer } from 'node:http';
 import { Server, type Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { MainCalls, Sockets, WorkerSettings } from '../protocol.js';
-import { createHttp1Server } from './http1.js';
+import { createHttp1Server, drop } from './http1.js';
 import type { Https } from './https.js';
 import type { Router } from './router.js';
 import { type Tally, Visit } from './visit.js';
@@ -76,7 +76,7 @@ export class Listeners {
       this.#https?.goAway();
       if (hurry) this.#closeIdle();
     }
-    for (const socket of this.#connections) socket.destroy();
+    for (const socket of this.#connections) drop(socket);
     this.#http.close();
   }
 

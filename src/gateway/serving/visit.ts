@@ -1,6 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Http2ServerRequest } from 'node:http2';
 import type { Writable } from 'node:stream';
+import { lingerAfterAnswer } from './endings.js';
+import { drop } from './http1.js';
 
 export type Request = IncomingMessage | Http2ServerRequest;
 
@@ -50,6 +52,7 @@ export class Visit {
   begin(status: number, headers: string[]): void {
     this.response.writeHead(status, this.isHttp2 ? joinRepeats(headers) : headers);
     this.count(status);
+    if (!this.request.complete && !this.isHttp2) lingerAfterAnswer(this.request.socket);
   }
 
   /** Sends the headers ahead of the body. Node's `flushHeaders` would mangle those that are not ASCII. */
@@ -65,7 +68,8 @@ export class Visit {
 
   /** Ends it so that the visitor can tell that the answer is not whole. */
   breakOff(): void {
-    this.response.destroy(this.isHttp2 ? new Error('The answer was cut short.') : undefined);
+    if (this.isHttp2) this.response.destroy(new Error('The answer was cut short.'));
+    else drop(this.request.socket);
   }
 }
 

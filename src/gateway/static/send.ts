@@ -11,6 +11,10 @@ import type { Resource, Variant } from './resource.js';
 
 /** Larger files are streamed from disk. */
 const MAX_IN_MEMORY = 1024 * 1024;
+/** While an HTTP/2 connection has this much waiting to be sent, its further files are streamed too. */
+const MAX_UNSENT = 16 * 1024 * 1024;
+/** A file up to the size of a streamed chunk takes no more memory when it is sent whole. */
+const CHUNK = 64 * 1024;
 
 interface Part {
   status: number;
@@ -21,6 +25,8 @@ interface Part {
 /** Sends files: encodings, conditions, ranges and HEAD. */
 export class Sender {
   readonly bodies: Bodies;
+  /** By HTTP/2 session. */
+  readonly #unsent = new WeakMap<object, { bytes: number }>();
   readonly #accepted = new LRUCache<string, Coding[]>({
     max: 100,
     memoMethod(header) {
@@ -36,16 +42,33 @@ export class Sender {
   /** Returns a promise only where it has to wait. */
   send(visit: Visit, resource: Resource): Promise<void> | undefined {
     const { headers } = visit.request;
-    const variant = headers.range === undefined ? this.#choose(resource, headers['accept-encoding']) : resource.plain;
+    const best = headers.range === undefined ? this.#choose(resource, headers['accept-encoding']) : resource.plain;
+    const bytes = this.bodies.peek(best.body);
+    const fromDisk =
+      (best.size ?? 0) > MAX_IN_MEMORY || !this.#reserve(visit, best.size ?? bytes?.length ?? resource.plain.size);
+    // What we compress is not on disk.
+    const variant = fromDisk && best.size === undefined ? resource.plain : best;
     const part =
       resource.status === 200 ? partWanted(visit, variant) : { status: resource.status, headers: variant.headers };
     if (!part) return undefined;
-    if (variant.size !== undefined && variant.size > MAX_IN_MEMORY)
-      return this.#stream(visit, variant, variant.size, part);
-    const bytes = this.bodies.peek(variant.body);
+    if (fromDisk) return this.#stream(visit, variant, variant.size ?? 0, part);
     if (!bytes) return this.bodies.load(variant.body).then((loaded) => sendBytes(visit, loaded, part));
     sendBytes(visit, bytes, part);
     return undefined;
+  }
+
+  /** Counts a file against its connection until it has been sent. Returns false if there is no room for it. */
+  #reserve({ request, response }: Visit, size: number): boolean {
+    const session = size > CHUNK && 'stream' in request ? request.stream.session : undefined;
+    if (!session) return true;
+    const unsent = this.#unsent.get(session) ?? { bytes: 0 };
+    if (unsent.bytes >= MAX_UNSENT) return false;
+    this.#unsent.set(session, unsent);
+    unsent.bytes += size;
+    response.on('close', () => {
+      unsent.bytes -= size;
+    });
+    return true;
   }
 
   #choose(resource: Resource, acceptEncoding: string | string[] | undefined): Variant {
