@@ -1,14 +1,14 @@
 import type { Command, ServerRelease } from '../contract/release.js';
-import { kindOf } from './app-kind.js';
+import { kindOf } from './languages/node/app-kind.js';
 import { locateApp } from './locate-app.js';
-import { planNode } from './node-plan.js';
-import { emptyPackage, readPackage } from './package-json.js';
-import { findPlainSite } from './plain-site.js';
-import { parseProcfile } from './procfile.js';
+import { planNode } from './languages/node/node-recipe.js';
+import { emptyPackage, readPackage } from './languages/node/package-json.js';
+import { findPlainSite } from './languages/plain-files.js';
+import { parseProcfile } from './formats/procfile.js';
 import type { BuildPlan } from './recipe.js';
-import { readsPort } from './server-signs.js';
+import { readsPort } from './languages/node/server-signs.js';
 import { SETTINGS_FILE, type Settings } from './settings.js';
-import { inForeground } from './shell.js';
+import { inForeground } from './languages/node/foreground.js';
 import { invalid, type SourceFiles, within } from './source-files.js';
 
 export type Detected = {

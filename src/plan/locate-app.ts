@@ -1,10 +1,10 @@
 import { ShiponceError } from '../errors/error.js';
-import { frameworkOf } from './frameworks.js';
-import { type Package, readPackage, scriptOf } from './package-json.js';
-import { serverPackageOf } from './server-signs.js';
+import { frameworkOf } from './languages/node/frameworks.js';
+import { type Package, readPackage, scriptOf } from './languages/node/package-json.js';
+import { serverPackageOf } from './languages/node/server-signs.js';
 import { readSettings, SETTINGS_FILE, type Settings } from './settings.js';
 import { invalid, type SourceFiles, within } from './source-files.js';
-import { workspaceOf } from './workspace.js';
+import { workspaceOf } from './languages/node/workspace.js';
 
 /** The app's folder and its settings: those in that folder, beneath those at the top. */
 export async function locateApp(files: SourceFiles, notes: string[]): Promise<{ folder: string; settings: Settings }> {

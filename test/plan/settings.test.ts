@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseProcfile } from '../../src/plan/procfile.js';
+import { parseProcfile } from '../../src/plan/formats/procfile.js';
 import { settingsJsonSchema, settingsSchema } from '../../src/plan/settings.js';
 import { folder } from '../support/folders.js';
 import { detected } from './sources.js';

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { inForeground, quote } from '../../src/plan/shell.js';
+import { inForeground, quote } from '../../src/plan/languages/node/foreground.js';
 
 const packageWith = (scripts = {}) => ({ folder: '', json: { scripts }, needs: new Map() });
 

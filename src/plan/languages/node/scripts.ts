@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
-import type { Command } from '../contract/release.js';
+import type { Command } from '../../../contract/release.js';
 import { type Package, scriptOf } from './package-json.js';
-import { inForeground } from './shell.js';
-import { invalid } from './source-files.js';
+import { inForeground } from './foreground.js';
+import { invalid } from '../../source-files.js';
 
 const MAX_SCRIPT_LENGTH = 32_000;
 

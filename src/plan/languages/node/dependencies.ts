@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
-import type { Command } from '../contract/release.js';
-import { sha256 } from '../files/hash-file.js';
+import type { Command } from '../../../contract/release.js';
+import { sha256 } from '../../../files/hash-file.js';
 import type { Package } from './package-json.js';
 import { LOCKFILES, type PackageManager } from './package-manager.js';
-import type { NodePlan } from './recipe.js';
+import type { NodePlan } from '../../recipe.js';
 import { type Scripts, TOOLS } from './scripts.js';
-import { quote } from './shell.js';
-import { folderOf, invalid, relativeTo, type SourceFiles, within } from './source-files.js';
+import { quote } from './foreground.js';
+import { folderOf, invalid, relativeTo, type SourceFiles, within } from '../../source-files.js';
 import type { Workspace } from './workspace.js';
 
 const SETTINGS = ['package.json', '.npmrc', '.yarnrc', '.pnpmfile.cjs', 'bunfig.toml', ...LOCKFILES.keys()];

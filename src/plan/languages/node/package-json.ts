@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type SourceFiles, within } from './source-files.js';
+import { type SourceFiles, within } from '../../source-files.js';
 
 const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character');
 const texts = z.record(z.string(), text);

@@ -1,5 +1,5 @@
 import type { Package } from './package-json.js';
-import { relativeTo, type SourceFiles, within } from './source-files.js';
+import { relativeTo, type SourceFiles, within } from '../../source-files.js';
 
 const SERVER_PACKAGES = [
   'express',

@@ -1,10 +1,10 @@
-import { ShiponceError } from '../errors/error.js';
+import { ShiponceError } from '../../../errors/error.js';
 import { type Framework, frameworkOf } from './frameworks.js';
 import { type Package, scriptOf } from './package-json.js';
 import { serverEntryOf, serverFileIn, serverPackageOf } from './server-signs.js';
-import type { Settings } from './settings.js';
-import { quote, scriptRunBy } from './shell.js';
-import { type SourceFiles, within } from './source-files.js';
+import type { Settings } from '../../settings.js';
+import { quote, scriptRunBy } from './foreground.js';
+import { type SourceFiles, within } from '../../source-files.js';
 
 /** A server that `start` runs, or a site in one of `outputs`, which are relative to the app's folder. */
 export type AppKind = { reason: string; framework?: Framework } & ({ start: string } | Site);

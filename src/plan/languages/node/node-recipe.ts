@@ -1,12 +1,12 @@
-import type { Command } from '../contract/release.js';
+import type { Command } from '../../../contract/release.js';
 import type { AppKind } from './app-kind.js';
 import { cachedInstall, customInstall, type Install, restoreRunBits } from './dependencies.js';
 import { type Package, scriptOf } from './package-json.js';
 import { choosePackageManager } from './package-manager.js';
-import type { NodePlan } from './recipe.js';
+import type { NodePlan } from '../../recipe.js';
 import { Scripts, TOOLS } from './scripts.js';
-import type { Settings } from './settings.js';
-import { type SourceFiles, within } from './source-files.js';
+import type { Settings } from '../../settings.js';
+import { type SourceFiles, within } from '../../source-files.js';
 import { membersNeededBy, workspaceOf } from './workspace.js';
 
 const BUILD_SCRIPTS = ['prebuild', 'build', 'postbuild'];

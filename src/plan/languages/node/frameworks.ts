@@ -1,7 +1,7 @@
 import semver from 'semver';
-import { ShiponceError } from '../errors/error.js';
+import { ShiponceError } from '../../../errors/error.js';
 import { type Package, scriptOf } from './package-json.js';
-import { type SourceFiles, within } from './source-files.js';
+import { type SourceFiles, within } from '../../source-files.js';
 
 /** What a framework's build yields: files in one of `outputs`, or a server that `start` runs. */
 export interface Framework {

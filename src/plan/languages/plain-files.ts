@@ -1,6 +1,6 @@
-import { ShiponceError } from '../errors/error.js';
-import { serverFileIn } from './server-signs.js';
-import { folderOf, type SourceFiles, within } from './source-files.js';
+import { ShiponceError } from '../../errors/error.js';
+import { serverFileIn } from './node/server-signs.js';
+import { folderOf, type SourceFiles, within } from '../source-files.js';
 
 const SITE_FOLDERS = ['', 'public', 'dist', 'build', 'out', '_site', 'www', 'site', 'docs'];
 
