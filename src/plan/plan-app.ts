@@ -1,10 +1,13 @@
-import semver from 'semver';
 import type { RuntimeName } from '../contract/release.js';
-import { ONLY_SERVICE } from '../releases/service.js';
-import { type Detected, detect } from './detect.js';
-import type { Plan, PlannedService } from './plan.js';
-import { SETTINGS_FILE } from './settings.js';
-import { invalid, type SourceFiles } from './source-files.js';
+import type { Warning } from '../contract/warnings.js';
+import { findServices, type Layout } from './layouts/find-services.js';
+import { leftOver } from './layouts/left-over.js';
+import { partsBelow } from './layouts/parts.js';
+import { withOmissions } from './omit.js';
+import type { Plan } from './plan.js';
+import { type Draft, planServices } from './plan-services.js';
+import { readSettings, SETTINGS_FILE, type Services } from './settings.js';
+import { isIn, type SourceFiles, shown } from './source-files.js';
 
 export interface PlanContext {
   runtime: RuntimeName;
@@ -12,42 +15,66 @@ export interface PlanContext {
   envNames: string[];
 }
 
-/** Decides what a source is, from its manifest and a few of its files. It runs none of the source's code. */
-export async function planApp(files: SourceFiles, { runtime }: PlanContext): Promise<Plan> {
-  const detected = await detect(files);
-  const notes = [...detected.notes, ...caveats(detected, runtime)];
-  return { services: [serviceOf(detected, runtime)], notes, warnings: [] };
+/** Decides what a source is, from its manifest and its files' text. It runs none of the source's code. */
+export async function planApp(files: SourceFiles, context: PlanContext): Promise<Plan> {
+  const { own, services: declared, database } = await readSettings(files);
+  const layout: Layout = declared
+    ? { services: declared, notes: [], warnings: [] }
+    : await findServices({ files, ...context }, own);
+  const drafts = await planServices(files, layout.services, context.runtime);
+
+  const notes = [...layout.notes, ...describe(drafts)];
+  if (!declared && JSON.stringify(Object.values(layout.services)) !== JSON.stringify([own])) {
+    notes.push(`This ${SETTINGS_FILE} would say the same:\n${asFile(layout.services, database)}`);
+  }
+  const warnings = [...layout.warnings, ...(await leftOver(files, drafts))];
+  if (declared || own.root) warnings.push(...(await backEndsLeftOut(files, drafts, context, own.root)));
+  return { services: await withOmissions(files, drafts), database, notes, warnings };
 }
 
-function serviceOf(detected: Detected, runtime: RuntimeName): PlannedService {
-  const { port, healthPath, volume, replicas, spa, publicFiles } = detected.settings;
-  const common = { name: ONLY_SERVICE, type: 'web' as const, path: '/', root: detected.folder, omit: [] };
-  const site = { spa, publicFiles };
-  if ('site' in detected) return { ...common, site, recipe: { type: 'files', folder: detected.site } };
-  const { plan: recipe, start, releaseCommand, readsPort } = detected;
-  if (runtime === 'process' && recipe.type === 'node' && volume?.startsWith('/')) {
-    throw invalid(
-      SETTINGS_FILE,
-      `the volume ${volume} needs containers, and this server has none. Use a relative path, such as "data"`,
+/** Settings say which folders to publish. A back end in another one is still worth a word, as a page may need it. */
+async function backEndsLeftOut(files: SourceFiles, drafts: Draft[], { runtime }: PlanContext, searched?: string) {
+  const used = drafts.flatMap(({ service, plan }) =>
+    service.site && !service.root ? [] : [service.root, ...(plan.uses ?? [])],
+  );
+  if (drafts.some(({ plan, service }) => service.type === 'web' && !service.site && plan.role !== 'front')) return [];
+  return (await partsBelow(files, '', runtime))
+    .filter(
+      ({ root, role }) =>
+        role === 'back' &&
+        !used.some((each) => each && (isIn(each, root) || isIn(root, each))) &&
+        !(searched && isIn(searched, root)),
+    )
+    .map(
+      ({ root }): Warning => ({
+        code: 'part_not_run',
+        message: `${root}/ holds a back end that ${SETTINGS_FILE} does not name, so it is not published. To publish it too, list it under "services" there, with a "path".`,
+      }),
     );
-  }
-  if (recipe.type === 'node' && recipe.outputs) return { ...common, site, recipe };
-  const launcher = detected.launcher ?? { argv: [], cwd: '' };
-  return { ...common, recipe, start, releaseCommand, launcher, readsPort, port, healthPath, volume, replicas };
 }
 
-/** What the app asks for and will not get, none of which is reason to refuse it. */
-function* caveats(detected: Detected, name: RuntimeName): Iterable<string> {
-  const { wantedNode, settings } = detected;
-  if (wantedNode && (name !== 'process' || !semver.satisfies(process.version, wantedNode.slice(0, 200)))) {
-    const actual = name === 'process' ? `Node ${process.versions.node}` : "the Node of the server's base image";
-    yield `Note: engines.node in package.json asks for Node ${wantedNode}. The app gets ${actual} regardless.`;
-  }
-  const isSite = 'site' in detected || (detected.plan.type === 'node' && detected.plan.outputs);
-  if (isSite) {
-    const unused = (['port', 'healthPath', 'release', 'volume', 'replicas'] as const).filter((key) => settings[key]);
-    if (unused.length > 0) yield `Note: a static site has no use for ${unused.join(', ')}.`;
-  } else if (name !== 'swarm' && (settings.replicas ?? 1) > 1) {
-    yield 'Note: one copy of the app runs, since replicas need the swarm runtime.';
-  }
+function describe(drafts: Draft[]): string[] {
+  const [first] = drafts;
+  if (drafts.length === 1 && first?.service.path === '/') return first.notes;
+  return drafts.flatMap(({ service, notes }) => {
+    const { name, type, root, path, morePaths = [], schedule, site, recipe } = service;
+    const what = schedule
+      ? `runs at "${schedule.cron}" (${schedule.timeZone})`
+      : type === 'web'
+        ? `${site ? 'a site' : 'a server'} at ${[path, ...morePaths].join(', ')}`
+        : `a ${type === 'private' ? 'private service' : type}`;
+    return [
+      `${name}: ${what}${recipe.type === 'image' ? '' : `, from ${shown(root)}`}.`,
+      ...notes.map((note) => `  ${note}`),
+    ];
+  });
+}
+
+/** With a line for each service. */
+function asFile(services: Services, database: Plan['database']): string {
+  const lines = Object.entries(services).map(
+    ([name, settings]) => `    "${name}": ${JSON.stringify(settings, null, 1).replace(/\n */g, ' ')}`,
+  );
+  const more = database === undefined ? '' : `,\n  "database": ${JSON.stringify(database)}`;
+  return `{\n  "services": {\n${lines.join(',\n')}\n  }${more}\n}`;
 }

@@ -5,6 +5,8 @@ import type { BuildPlan } from './recipe.js';
 /** What a source is: decided from its files alone, with none of its code run. */
 export interface Plan {
   services: PlannedService[];
+  /** As shiponce.json sets it. */
+  database?: 'postgres' | false;
   /** What was chosen and why, for the log. */
   notes: string[];
   warnings: Warning[];

@@ -3,6 +3,7 @@ import type { Command } from '../contract/release.js';
 /** What detection decided, for any runtime to carry out. Paths are relative to the source's root. */
 export type BuildPlan = NodePlan | DockerfilePlan;
 
+/** Commands that install and build. Nothing but `type`, which picks the base image, is particular to Node. */
 export interface NodePlan {
   type: 'node';
   dependencies: {

@@ -1,7 +1,10 @@
+import { Cron } from 'croner';
 import { z } from 'zod';
 import { type SourceFiles, within } from './source-files.js';
 
 export const SETTINGS_FILE = 'shiponce.json';
+export const MAX_SERVICES = 20;
+export const SERVICE_NAME = /^(?!localhost$)[a-z]([a-z\d-]{0,28}[a-z\d])?$/;
 
 const line = () =>
   z
@@ -19,8 +22,33 @@ const inside = () =>
     .transform(clean)
     .refine((path) => !/^\.\.(\/|$)/.test(path), 'must not leave the folder');
 
+const prefix = () =>
+  z
+    .string()
+    .min(1)
+    .max(200)
+    .regex(/^(\/[\w.~@-]+)*\/?$/, 'must be whole segments of a URL path, such as "/api", with no wildcard')
+    .refine((path) => !/\/\.\.?(\/|$)/.test(path), 'must not hold "." or ".." as a segment')
+    .transform((path) => path.replace(/(?<=.)\/$/, ''));
+
+function comesDue(cron: string): boolean {
+  if (!/^[\w*,/#-]+( [\w*,/#-]+){4}$/.test(cron)) return false;
+  try {
+    return new Cron(cron, { timezone: 'UTC' }).nextRun(new Date(0)) !== null;
+  } catch {
+    return false;
+  }
+}
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return /^[a-z]/i.test(timeZone) && Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
 const fields = {
-  $schema: z.string().describe('Where editors find this schema.'),
   root: inside().describe('The subfolder that holds the app. Other paths and commands are relative to it.'),
   install: z
     .union([line(), z.literal(false)])
@@ -51,27 +79,110 @@ const fields = {
     .refine((path) => !/[:,\n]/.test(path), 'must not hold a colon, a comma or a line break')
     .describe('A folder whose contents outlast publishes. An absolute path needs containers.'),
   replicas: z.int().min(1).max(100).describe('How many copies of the app run, on the `swarm` runtime.'),
+  type: z
+    .enum(['web', 'worker', 'private'])
+    .describe(
+      '`web` answers visitors, a `worker` only runs, and a `private` service is reached by the others by name.',
+    ),
+  path: prefix().describe('The prefix of the URL paths that a web service answers. The longest wins. Default: `/`.'),
+  morePaths: z.array(prefix()).max(20).describe('Further prefixes that it answers. These are never stripped.'),
+  stripPath: z.boolean().describe('Whether `path` is taken off a request before the service sees it.'),
+  schedule: z
+    .string()
+    .max(200)
+    .transform((cron) => cron.trim().replace(/\s+/g, ' '))
+    .refine(comesDue, 'must be five cron fields (minute, hour, day, month, weekday) that come due, such as "0 7 * * *"')
+    .describe('When to run `start`, as five cron fields.'),
+  timeZone: z
+    .string()
+    .max(100)
+    .refine(isTimeZone, 'must name a time zone, such as "Europe/Paris"')
+    .describe('The time zone of `schedule`. Default: UTC.'),
+  timeoutSeconds: z.int().min(1).max(86_400).describe('How long a scheduled run may take. Default: an hour.'),
+  image: z
+    .string()
+    .max(512)
+    .regex(/^[a-z\d][\w./:@-]*$/, 'must name an image, such as "valkey/valkey:8"')
+    .describe('An image to run as it is, with nothing built.'),
 };
 
-const names = Object.keys(fields).slice(1).join(', ');
+const settingsOf = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z
+    .strictObject(shape, {
+      error(issue) {
+        const names = Object.keys(shape).filter((name) => name !== '$schema');
+        if (issue.code === 'unrecognized_keys')
+          return `unknown setting "${issue.keys[0]}" (there are ${names.join(', ')})`;
+      },
+    })
+    .partial();
 
-export const settingsSchema = z
-  .strictObject(fields, {
-    error: (issue) =>
-      issue.code === 'unrecognized_keys' ? `unknown setting "${issue.keys[0]}" (there are ${names})` : undefined,
+const serviceFields = settingsOf(fields);
+export type ServiceSettings = z.infer<typeof serviceFields>;
+/** An app's services by name, as `services` in shiponce.json gives them. */
+export type Services = Record<string, ServiceSettings>;
+
+/** The reasons why these settings cannot hold together. */
+export function* conflictsIn(settings: ServiceSettings): Iterable<string> {
+  const { start, output, volume, replicas = 1, type = 'web', schedule, image } = settings;
+  const set = (...keys: (keyof ServiceSettings)[]) => keys.filter((key) => settings[key] !== undefined);
+  if (start && output !== undefined) yield 'set "start" for a server or "output" for a site, not both';
+  if (volume && replicas > 1) yield 'an app with a "volume" cannot have "replicas"';
+  if (settings.stripPath && (settings.path ?? '/') === '/') yield '"stripPath" needs a "path", such as "/api"';
+  if (schedule) {
+    if (settings.type && type !== 'worker') yield `a service with a "schedule" cannot be of type "${type}"`;
+    for (const key of set('port', 'replicas')) yield `a service with a "schedule" cannot have "${key}"`;
+  } else for (const key of set('timeZone', 'timeoutSeconds')) yield `"${key}" needs a "schedule"`;
+  if (schedule || type !== 'web') {
+    for (const key of set('path', 'morePaths', 'stripPath', 'output')) yield `only a web service can have "${key}"`;
+  }
+  if ((schedule || type === 'worker') && settings.healthPath) yield 'a worker or a schedule cannot have "healthPath"';
+  if (image) {
+    for (const key of set('root', 'install', 'build', 'output', 'dockerfile'))
+      yield `an "image" is run as it is, so it cannot have "${key}"`;
+  }
+}
+
+function refuseConflicts(settings: ServiceSettings, context: z.RefinementCtx): void {
+  for (const message of conflictsIn(settings)) context.addIssue(message);
+}
+
+const services = z
+  .record(z.string().regex(SERVICE_NAME), serviceFields.superRefine(refuseConflicts), {
+    error: ({ code }) =>
+      code === 'invalid_key'
+        ? 'a name is up to 30 lowercase letters, digits and dashes, starts with a letter, does not end with a dash, and is not "localhost"'
+        : undefined,
   })
-  .partial()
-  .refine(
-    ({ start, output }) => !start || output === undefined,
-    'set "start" for a server or "output" for a site, not both',
-  )
-  .refine(({ volume, replicas = 1 }) => !volume || replicas === 1, 'an app with a "volume" cannot have "replicas"')
+  .refine((all) => Object.keys(all).length > 0, 'must hold at least one service')
+  .refine((all) => Object.keys(all).length <= MAX_SERVICES, `an app has at most ${MAX_SERVICES} services`);
+
+export const settingsSchema = settingsOf({
+  $schema: z.string().describe('Where editors find this schema.'),
+  ...fields,
+  services: services.describe('The parts of the app by name. Each takes the settings of a single app.'),
+  database: z
+    .union([z.literal('postgres'), z.literal(false)], 'must be "postgres" or false')
+    .describe('Whether the app gets a PostgreSQL database. Default: it is detected.'),
+})
+  .superRefine(({ $schema, services, database, ...own }, context) => {
+    const [stray] = Object.keys(own);
+    if (services && stray) context.addIssue(`"${stray}" cannot stand beside "services". Move it into one of them`);
+    else refuseConflicts(own, context);
+  })
   .meta({ title: SETTINGS_FILE, description: 'How Shiponce builds and runs an app. Every setting is optional.' });
 
-export type Settings = z.infer<typeof settingsSchema>;
+/** Zod passes over a key named `__proto__`, which would drop a service of that name without a word. */
+const parseJson = (text: string) =>
+  JSON.parse(text, (key, value) => {
+    if (key === '__proto__') throw new Error('"__proto__" cannot name anything');
+    return value;
+  });
 
-export async function readSettings(files: SourceFiles, folder = ''): Promise<Settings> {
-  return (await files.parsed(within(folder, SETTINGS_FILE), settingsSchema)) ?? {};
+export async function readSettings(files: SourceFiles, folder = '') {
+  const written = (await files.parsed(within(folder, SETTINGS_FILE), settingsSchema, parseJson)) ?? {};
+  const { $schema, services, database, ...own } = written;
+  return { own: own satisfies ServiceSettings, services, database };
 }
 
 /** The contents of `shiponce.schema.json`. */

@@ -1,12 +1,14 @@
 import { createReadStream } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import { messageOf, ShiponceError } from '../errors/error.js';
-import type { Manifest } from '../sources/manifest.js';
+import { followLinks, type Manifest } from '../sources/manifest.js';
 
 const MAX_TEXT_BYTES = 256 * 1024;
 const MAX_TOTAL_BYTES = 32 * 1024 * 1024;
+const MAX_CODE_FILES = 3000;
 const MAX_PATH_LENGTH = 1024;
 
 /** Joins paths within a source, whose root is ''. */
@@ -15,12 +17,18 @@ export function within(...parts: string[]): string {
 }
 
 export const folderOf = (path: string) => within(posix.dirname(path));
+/** Whether a path is this folder or lies in it. */
+export const isIn = (folder: string, path: string) => folder === '' || path === folder || path.startsWith(`${folder}/`);
+export const nameOf = (path: string) => posix.basename(path);
+/** A folder as messages name it. */
+export const shown = (folder: string) => (folder ? `${folder}/` : 'the top folder');
 export const relativeTo = (folder: string, path: string) => (folder ? path.slice(folder.length + 1) : path);
 
 /** A source as detection reads it: from the manifest and single blobs, with no checkout. */
 export class SourceFiles {
   private folders?: Set<string>;
-  private bytesRead = 0;
+  /** Shared with the views that `without` makes, so that each file is read and counted once. */
+  private read = { settingsBytes: 0, codeBytes: 0, texts: new Map<string, Promise<string>>() };
 
   constructor(
     readonly digest: string,
@@ -30,13 +38,7 @@ export class SourceFiles {
 
   /** The path with its links followed. */
   real(path: string): string {
-    if (path.length > MAX_PATH_LENGTH) return path;
-    let real = '';
-    for (const part of path.split('/')) {
-      const entry = this.manifest.get(within(real, part));
-      real = entry && 'link' in entry ? this.real(within(real, entry.link)) : within(real, part);
-    }
-    return real;
+    return path.length > MAX_PATH_LENGTH ? path : within(followLinks(this.manifest, within(path)));
   }
 
   has(path: string): boolean {
@@ -59,6 +61,15 @@ export class SourceFiles {
     return [...this.manifest.keys()].filter((path) => real === '' || path.startsWith(`${real}/`));
   }
 
+  /** The same source, with these folders hidden. */
+  without(folders: string[]): SourceFiles {
+    if (folders.length === 0) return this;
+    const kept = [...this.manifest].filter(([path]) => !folders.some((folder) => isIn(folder, path)));
+    const view = new SourceFiles(this.digest, new Map(kept), this.localPath);
+    view.read = this.read;
+    return view;
+  }
+
   private blob(path: string) {
     const entry = this.manifest.get(this.real(path));
     return entry && 'hash' in entry ? entry : undefined;
@@ -68,15 +79,39 @@ export class SourceFiles {
   async bytes(path: string, most: number): Promise<Buffer> {
     const blob = this.blob(path);
     if (!blob) return Buffer.alloc(0);
-    this.bytesRead += Math.min(blob.size, most);
-    if (this.bytesRead > MAX_TOTAL_BYTES)
+    this.read.settingsBytes += Math.min(blob.size, most);
+    if (this.read.settingsBytes > MAX_TOTAL_BYTES)
       throw invalid(path, 'the settings files of this source add up to more than 32 MB');
     return buffer(createReadStream(await this.localPath(blob.hash), { end: most - 1 }));
   }
 
   /** A file's first 256 KB, without a byte order mark. */
   async text(path: string): Promise<string> {
-    return new TextDecoder().decode(await this.bytes(path, MAX_TEXT_BYTES));
+    const blob = this.blob(path);
+    if (!blob) return '';
+    return this.once(`${blob.hash} start`, () => this.bytes(path, MAX_TEXT_BYTES));
+  }
+
+  /** The whole texts of these files by path, to search them. Undefined if there is too much to read. */
+  async code(paths: string[]): Promise<Map<string, string> | undefined> {
+    const blobs = paths.flatMap((path) => {
+      const blob = this.blob(path);
+      return blob ? [{ path, ...blob }] : [];
+    });
+    const added = blobs.reduce((sum, { hash, size }) => sum + (this.read.texts.has(hash) ? 0 : size), 0);
+    if (blobs.length > MAX_CODE_FILES || this.read.codeBytes + added > MAX_TOTAL_BYTES) return undefined;
+    this.read.codeBytes += added;
+    const texts = new Map<string, string>();
+    for (const { path, hash } of blobs) {
+      texts.set(path, await this.once(hash, async () => readFile(await this.localPath(hash))));
+    }
+    return texts;
+  }
+
+  private once(key: string, read: () => Promise<Buffer>): Promise<string> {
+    const text = this.read.texts.get(key) ?? read().then((bytes) => new TextDecoder().decode(bytes));
+    this.read.texts.set(key, text);
+    return text;
   }
 
   /** The whole text of a file that configures the app. Undefined if it is missing. */

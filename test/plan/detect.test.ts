@@ -37,7 +37,7 @@ describe('plain files, served with no runtime', () => {
     ],
     ['a root that is a link', { 'v2/index.html': '', current: '-> v2', 'shiponce.json': { root: 'current' } }, 'v2'],
   ])('%s', async (_, files, site) => {
-    expect(await detected(files)).toMatchObject({ site });
+    expect((await detected(files)).recipe).toEqual({ type: 'files', folder: site });
   });
 });
 
@@ -79,19 +79,19 @@ describe('sites that are built', () => {
     ],
     ['a subfolder', { 'web/package.json': { scripts: { build: 'x' } }, 'shiponce.json': { root: 'web' } }, 'web/dist'],
   ])('%s', async (_, files, output) => {
-    const { plan, start } = await detected(files);
-    expect([plan.outputs[0], start]).toEqual([output, undefined]);
-    expect(plan.build).not.toEqual([]);
+    const { recipe, start } = await detected(files);
+    expect([recipe.outputs[0], start]).toEqual([output, undefined]);
+    expect(recipe.build).not.toEqual([]);
   });
 
   test("the app's own folder is a candidate only if it holds no server", async () => {
     const files = app('tailwindcss', { build: 'tailwindcss' }, page);
-    expect((await detected(files)).plan.outputs).toContain('');
-    expect((await detected({ ...files, 'app.py': '' })).plan.outputs).not.toContain('');
+    expect((await detected(files)).recipe.outputs).toContain('');
+    expect((await detected({ ...files, 'app.py': '' })).recipe.outputs).not.toContain('');
   });
 
   test("a bundler's source page is never a candidate", async () => {
-    expect((await detected(app('vite', { build: 'vite build' }, page))).plan.outputs).toEqual(['dist', 'build']);
+    expect((await detected(app('vite', { build: 'vite build' }, page))).recipe.outputs).toEqual(['dist', 'build']);
   });
 });
 
@@ -116,7 +116,7 @@ describe('servers', () => {
     ],
     [
       'a Procfile from Windows',
-      app('x', { start: 'no' }, { Procfile: '\ufeffweb: node w.js\r\nworker: no\r\n' }),
+      app('x', { start: 'no' }, { Procfile: '\ufeffweb: node w.js\r\n# worker: no\r\n' }),
       'node w.js',
     ],
     [
@@ -138,19 +138,19 @@ describe('servers', () => {
     ],
     ['NestJS', app('@nestjs/core', { start: 'nest start', 'start:prod': 'node dist/main' }), 'node dist/main'],
   ])('%s', async (_, files, command) => {
-    const { plan, start } = await detected(files);
-    expect([lastLine(start), plan.outputs]).toEqual([`exec ${command}`, undefined]);
+    const { recipe, start } = await detected(files);
+    expect([lastLine(start), recipe.outputs]).toEqual([`exec ${command}`, undefined]);
   });
 
   test('one with no dependencies has nothing to install or build', async () => {
-    const { plan } = await detected({ 'package.json': { scripts: { start: 'node a.js' } }, 'yarn.lock': '' });
-    expect(plan).toEqual({ type: 'node', dependencies: null, build: [] });
+    const { recipe } = await detected({ 'package.json': { scripts: { start: 'node a.js' } }, 'yarn.lock': '' });
+    expect(recipe).toEqual({ type: 'node', dependencies: null, build: [] });
   });
 
   test('a Dockerfile wins, unless settings turn it off', async () => {
     const files = app('express', { start: 'node a.js' }, { Dockerfile: 'FROM x' });
-    expect((await detected(files)).plan).toEqual({ type: 'dockerfile', context: '', dockerfile: 'Dockerfile' });
-    expect((await detected({ ...files, 'shiponce.json': { dockerfile: false } })).plan.type).toBe('node');
+    expect((await detected(files)).recipe).toEqual({ type: 'dockerfile', context: '', dockerfile: 'Dockerfile' });
+    expect((await detected({ ...files, 'shiponce.json': { dockerfile: false } })).recipe.type).toBe('node');
   });
 });
 
@@ -198,7 +198,8 @@ describe('dependencies', () => {
     scripts: { start: 'node a.js', postinstall: 'node gen.js' },
     dependencies: { a: '1' },
   };
-  const planOf = async (files, fields) => (await detected({ 'package.json': { ...json, ...fields }, ...files })).plan;
+  const recipeOf = async (files, fields) =>
+    (await detected({ 'package.json': { ...json, ...fields }, ...files })).recipe;
 
   test.each([
     [{}, {}, 'npm install'],
@@ -210,11 +211,11 @@ describe('dependencies', () => {
     [{ 'yarn.lock': '' }, { packageManager: 'pnpm@9.1.0+sha512.abc' }, 'fetch pnpm@9.1.0'],
     [{ 'pnpm-lock.yaml': '' }, { packageManager: 'npm@10.0.0' }, 'npm install'],
   ])('%j with %j: %s', async (files, fields, step) => {
-    expect((await planOf(files, fields)).dependencies.steps[1].label).toMatch(new RegExp(`^${step}`));
+    expect((await recipeOf(files, fields)).dependencies.steps[1].label).toMatch(new RegExp(`^${step}`));
   });
 
   test('the key follows what the install reads, and nothing else', async () => {
-    const keyOf = async (...args) => (await planOf(...args)).dependencies.key;
+    const keyOf = async (...args) => (await recipeOf(...args)).dependencies.key;
     const key = await keyOf({});
     expect(await keyOf({ 'a.js': 'edited' }, { version: '2.0.0', scripts: { start: 'node b.js' } })).toBe(key);
     for (const file of ['package-lock.json', '.npmrc', 'patches/a.patch', 'prisma/schema.prisma']) {
@@ -226,16 +227,16 @@ describe('dependencies', () => {
   });
 
   test("the app's own install script runs with the build, when its source is there", async () => {
-    expect((await planOf({})).build.map(({ label }) => label)).toEqual(['node gen.js']);
+    expect((await recipeOf({})).build.map(({ label }) => label)).toEqual(['node gen.js']);
   });
 
   test('a dependency that is a tarball adds no build step', async () => {
-    const plan = await planOf({ 'a.tgz': '' }, { scripts: { start: 'x' }, dependencies: { a: 'file:a.tgz' } });
-    expect([plan.dependencies.files, plan.build]).toEqual([['a.tgz', 'package.json'], []]);
+    const recipe = await recipeOf({ 'a.tgz': '' }, { scripts: { start: 'x' }, dependencies: { a: 'file:a.tgz' } });
+    expect([recipe.dependencies.files, recipe.build]).toEqual([['a.tgz', 'package.json'], []]);
   });
 
   test('a workspace installs at its root, and builds what the app needs first', async () => {
-    const { plan } = await detected({
+    const { recipe } = await detected({
       'package.json': {},
       'pnpm-workspace.yaml': "\ufeffpackages:\r\n  - 'apps/*'\r\n  - libs/**\r\n  - '!libs/old'\r\n",
       'apps/web/package.json': { scripts: { build: 'x', start: 'x' }, dependencies: { ui: 'workspace:*' } },
@@ -244,7 +245,7 @@ describe('dependencies', () => {
       'libs/unused/package.json': { name: 'unused', scripts: { build: 'x' } },
       'libs/old/package.json': 'not even JSON',
     });
-    expect(plan.dependencies.steps.at(-1)).toMatchObject({ cwd: '', label: expect.stringMatching(/^pnpm install/) });
-    expect(plan.build.map(({ cwd }) => cwd)).toEqual(['libs/deep/text', 'libs/ui', 'apps/web']);
+    expect(recipe.dependencies.steps.at(-1)).toMatchObject({ cwd: '', label: expect.stringMatching(/^pnpm install/) });
+    expect(recipe.build.map(({ cwd }) => cwd)).toEqual(['libs/deep/text', 'libs/ui', 'apps/web']);
   });
 });

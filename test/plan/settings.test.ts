@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { parseProcfile } from '../../src/plan/formats/procfile.js';
 import { settingsJsonSchema, settingsSchema } from '../../src/plan/settings.js';
 import { folder } from '../support/folders.js';
-import { detected } from './sources.js';
+import { detected, planned } from './sources.js';
 
 const seeded = { seed: 20, numRuns: 150 };
 
@@ -22,6 +22,33 @@ test.each([
   [{ volume: '/../..' }, /volume: must name a folder of its own/],
   [{ start: 'x', output: 'y' }, /not both/],
   [{ volume: 'data', replicas: 2 }, /cannot have "replicas"/],
+  [{ services: {} }, /at least one service/],
+  [{ services: Object.fromEntries(Array.from({ length: 21 }, (_, n) => [`s${n}`, {}])) }, /at most 20 services/],
+  [{ services: { My_API: {} } }, /services.My_API: a name is up to 30 lowercase/],
+  [{ services: { localhost: {} } }, /is not "localhost"/],
+  ['{ "services": { "__proto__": {}, "web": {} } }', /cannot name anything/],
+  [{ services: { a: { cron: '' } } }, /services.a: unknown setting "cron"/],
+  [{ services: { a: {} }, start: 'x' }, /"start" cannot stand beside "services"/],
+  [{ services: { a: {}, b: {} } }, /a and b both answer \/\. Give one/],
+  [{ services: { a: { morePaths: ['/x/'] }, b: { path: '/x' } } }, /a and b both answer \/x\./],
+  [{ services: { a: {}, b: { type: 'worker' } } }, /b is a worker, .*"start"/],
+  [{ services: { a: {}, b: { schedule: '0 7 * * *' } } }, /b is a schedule, .*"start"/],
+  [{ services: { a: { root: 'gone' } } }, /"root" is gone/],
+  [{ path: '/api/*' }, /path: must be whole segments/],
+  [{ path: 'api' }, /path: must be whole segments/],
+  [{ path: '/a/..' }, /path: must not hold/],
+  [{ stripPath: true }, /"stripPath" needs a "path"/],
+  [{ type: 'worker', path: '/a' }, /only a web service can have "path"/],
+  ...['* * * * * *', '@daily', '61 * * * *', '0 0 30 2 *', '2030-01-01T00:00:00'].map((schedule) => [
+    { schedule },
+    /schedule: must be five cron fields/,
+  ]),
+  [{ schedule: '0 7 * * *', timeZone: 'Mars/Base' }, /timeZone: must name a time zone/],
+  [{ schedule: '0 7 * * *', type: 'private' }, /cannot be of type "private"/],
+  [{ timeZone: 'UTC' }, /"timeZone" needs a "schedule"/],
+  [{ image: 'a b' }, /image: must name an image/],
+  [{ image: 'redis', build: 'x' }, /cannot have "build"/],
+  [{ database: true }, /database: must be "postgres" or false/],
   ['{ // a comment\n}', /shiponce.json is not valid: .*position 2/],
   ['{\0}\0', /Save it as UTF-8/],
   [`{}${' '.repeat(300_000)}`, /larger than 256 KB/],
@@ -70,7 +97,7 @@ test('any settings and package.json give a plan or a clear error', async () => {
         'a/b/package.json': {},
         'index.html': '',
       };
-      await detected(files, blobs).then(
+      await planned(files, { blobs }).then(
         ({ notes }) => expect(notes).not.toEqual([]),
         (error) => expect(error.name, error.stack).toBe('ShiponceError'),
       );

@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { inForeground, quote } from '../../src/plan/languages/node/foreground.js';
+import { shellWord } from '../../src/files/shell-word.js';
+import { inForeground } from '../../src/plan/languages/node/foreground.js';
 
 const packageWith = (scripts = {}) => ({ folder: '', json: { scripts }, needs: new Map() });
 
@@ -66,7 +67,7 @@ test('a rewritten command does what it did', () => {
 test('a quoted word stays one word', () => {
   fc.assert(
     fc.property(fc.string(), (word) => {
-      expect(run(`printf %s ${quote(word)}`).stdout).toBe(word);
+      expect(run(`printf %s ${shellWord(word)}`).stdout).toBe(word);
     }),
     { seed: 20, numRuns: 50 },
   );

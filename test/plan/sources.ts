@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { detect } from '../../src/plan/detect.js';
+import { expect } from 'vitest';
+import { planApp } from '../../src/plan/plan-app.js';
 import { SourceFiles } from '../../src/plan/source-files.js';
 import { folder } from '../support/folders.js';
 
@@ -14,8 +15,8 @@ export const asText = (files) =>
     ]),
   );
 
-/** What detection makes of these files. A content of `-> target` is a link. */
-export function detected(files, blobs = folder()) {
+/** The plan of these files. A content of `-> target` is a link. */
+export function planned(files, { blobs = folder(), runtime = 'docker', envNames = [] } = {}) {
   const manifest = new Map();
   for (const [path, content] of Object.entries(asText(files))) {
     const hash = createHash('sha256').update(content).digest('hex');
@@ -25,7 +26,15 @@ export function detected(files, blobs = folder()) {
       content.startsWith('-> ') ? { link: content.slice(3) } : { hash, size: Buffer.byteLength(content) },
     );
   }
-  return detect(new SourceFiles(JSON.stringify([...manifest]), manifest, async (hash) => join(blobs, hash)));
+  const source = new SourceFiles(JSON.stringify([...manifest]), manifest, async (hash) => join(blobs, hash));
+  return planApp(source, { runtime, envNames });
+}
+
+/** The service of an app that must have just one. */
+export async function detected(files) {
+  const { services } = await planned(files);
+  expect(services.map(({ name }) => name)).toEqual(['web']);
+  return services[0];
 }
 
 /** A server that answers with the value of an expression. */

@@ -1,11 +1,23 @@
 import { ShiponceError } from '../../errors/error.js';
-import { serverFileIn } from './node/server-signs.js';
 import { folderOf, type SourceFiles, within } from '../source-files.js';
+import type { Language } from './language.js';
+import { serverFileIn } from './server-files.js';
 
 const SITE_FOLDERS = ['', 'public', 'dist', 'build', 'out', '_site', 'www', 'site', 'docs'];
 
-/** The folder to serve of a source that has nothing to build or start. */
-export function findPlainSite(files: SourceFiles, folder: string): string {
+/** Files with nothing to build or start. It comes last among the languages, and says why a folder cannot be published. */
+export const plainFiles: Language = {
+  manifests: [],
+  async plan({ own, root, notes }) {
+    const folder = own.real(findPlainSite(own, root));
+    notes.push(
+      `Serving ${folder || 'the files'} as a static site, since there is an index.html and nothing to build or start.`,
+    );
+    return { recipe: { type: 'files', folder }, isSite: true };
+  },
+};
+
+function findPlainSite(files: SourceFiles, folder: string): string {
   const site = SITE_FOLDERS.map((name) => within(folder, name)).find((each) => files.has(within(each, 'index.html')));
   const server = serverFileIn(files, folder, site);
   if (server) {

@@ -1,10 +1,12 @@
 import { ShiponceError } from '../../../errors/error.js';
+import { shellWord } from '../../../files/shell-word.js';
+import { type SourceFiles, within } from '../../source-files.js';
+import type { Folder } from '../language.js';
+import { serverFileIn } from '../server-files.js';
+import { scriptRunBy } from './foreground.js';
 import { type Framework, frameworkOf } from './frameworks.js';
 import { type Package, scriptOf } from './package-json.js';
-import { serverEntryOf, serverFileIn, serverPackageOf } from './server-signs.js';
-import type { Settings } from '../../settings.js';
-import { quote, scriptRunBy } from './foreground.js';
-import { type SourceFiles, within } from '../../source-files.js';
+import { serverEntryOf, serverPackageOf, typeScriptStartOf } from './server-signs.js';
 
 /** A server that `start` runs, or a site in one of `outputs`, which are relative to the app's folder. */
 export type AppKind = { reason: string; framework?: Framework } & ({ start: string } | Site);
@@ -28,7 +30,10 @@ const BUNDLERS = ['webpack', 'parcel', 'parcel-bundler'];
 const USUAL_OUTPUTS = ['dist', 'build', 'out', '_site', 'public'];
 
 /** Whether a package is a server or a site that is built, and how that is known. Undefined if it is neither. */
-export async function kindOf(files: SourceFiles, pkg: Package, settings: Settings): Promise<AppKind | undefined> {
+export async function kindOf(
+  { own: files, settings, hasOtherServer }: Folder,
+  pkg: Package,
+): Promise<AppKind | undefined> {
   if (settings.output !== undefined) {
     const framework = await frameworkOf(files, pkg).catch(() => undefined);
     return { outputs: [settings.output], framework, reason: 'shiponce.json sets "output"' };
@@ -36,6 +41,8 @@ export async function kindOf(files: SourceFiles, pkg: Package, settings: Setting
   const framework = await frameworkOf(files, pkg);
   const builds = Boolean(settings.build ?? scriptOf(pkg, 'build'));
   const clues = { files, pkg, framework, builds, script: startScriptOf(pkg) };
+  const site = hasOtherServer && !settings.start && (await hasSite(files, pkg)) && (await asSite(clues));
+  if (site) return { ...site, framework };
   const kind = settings.start
     ? { start: settings.start, reason: 'its start command is set' }
     : ((await asServer(clues)) ?? (await asSite(clues)));
@@ -59,12 +66,14 @@ async function asServer(clues: Clues): Promise<AppKind | undefined> {
   }
   if (framework?.start) return { start: framework.start, reason: `it uses ${framework.name}` };
   const entry = script ? undefined : await serverEntryOf(files, pkg);
-  if (entry) return { start: `node ${quote(entry)}`, reason: `${entry} listens for requests` };
+  if (entry) return { start: `node ${shellWord(entry)}`, reason: `${entry} listens for requests` };
 
   const server = serverPackageOf(pkg);
   if (!server || (framework && (!framework.isTool || hasPage(clues)))) return undefined;
   const { main } = pkg.json;
-  if (main && builds) return { start: `node ${quote(main)}`, reason: `it uses ${server}, and "main" is ${main}` };
+  if (main && builds) return { start: `node ${shellWord(main)}`, reason: `it uses ${server}, and "main" is ${main}` };
+  const start = await typeScriptStartOf(files, pkg);
+  if (start) return { start, reason: `it uses ${server}, and that file listens for requests` };
   throw new ShiponceError(
     'nothing_to_publish',
     `This looks like a server, as it depends on ${server}, but nothing says how to start it. Add a "start" script ` +
@@ -92,16 +101,27 @@ async function asSite(clues: Clues): Promise<AppKind | undefined> {
   return served.length > 0 ? { outputs: served, reason: 'its "start" script only serves that folder' } : undefined;
 }
 
-const hasPage = ({ files, pkg }: Clues) =>
+/** Whether a framework builds a static site from this package, whatever else the package holds. */
+export async function hasSite(files: SourceFiles, pkg: Package): Promise<boolean> {
+  const framework = await frameworkOf(files, pkg);
+  if (!framework?.outputs) return false;
+  return (
+    !framework.isTool || hasPage({ files, pkg }) || files.has(within(pkg.folder, framework.root ?? '', 'index.html'))
+  );
+}
+
+const hasPage = ({ files, pkg }: Pick<Clues, 'files' | 'pkg'>) =>
   ['index.html', 'src/index.html'].some((page) => files.has(within(pkg.folder, page)));
 
-/** What `npm start` comes down to: the last command of the script that it leads to. */
-function startScriptOf(pkg: Package): string | undefined {
-  let script: string | undefined;
-  let name: string | undefined = 'start';
-  for (let nesting = 0; name && nesting < 5; nesting++) {
-    script = scriptOf(pkg, name)?.split('&&').at(-1)?.trim().slice(0, 1000);
-    name = scriptRunBy(script ?? '', pkg);
+/** What a command comes down to: the last command of the script that it leads to. */
+export function lastCommandOf(pkg: Package, command: string): string {
+  let last = command;
+  for (let nesting = 0; nesting < 5; nesting++) {
+    const name = scriptRunBy(last, pkg);
+    if (!name) break;
+    last = scriptOf(pkg, name)?.split('&&').at(-1)?.trim().slice(0, 1000) ?? '';
   }
-  return script;
+  return last;
 }
+
+const startScriptOf = (pkg: Package) => scriptOf(pkg, 'start') && lastCommandOf(pkg, 'npm start');

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import type { Command } from '../../../contract/release.js';
 import { sha256 } from '../../../files/hash-file.js';
+import { shellWord } from '../../../files/shell-word.js';
+import type { NodePlan } from '../../recipe.js';
+import { folderOf, invalid, relativeTo, type SourceFiles, within } from '../../source-files.js';
 import type { Package } from './package-json.js';
 import { LOCKFILES, type PackageManager } from './package-manager.js';
-import type { NodePlan } from '../../recipe.js';
 import { type Scripts, TOOLS } from './scripts.js';
-import { quote } from './foreground.js';
-import { folderOf, invalid, relativeTo, type SourceFiles, within } from '../../source-files.js';
 import type { Workspace } from './workspace.js';
 
 const SETTINGS = ['package.json', '.npmrc', '.yarnrc', '.pnpmfile.cjs', 'bunfig.toml', ...LOCKFILES.keys()];
@@ -68,18 +68,18 @@ export function cachedInstall(install: Install): NonNullable<NodePlan['dependenc
   return { key: keyOf([steps, contents]), files: needed, steps };
 }
 
-/** An install that may read any of the source, and so is good for this source alone. */
+/** An install that may read any of the source. Its key gets the files once it is known which of them are omitted. */
 export function customInstall(install: Install, command: string): NonNullable<NodePlan['dependencies']> {
   const steps = [
     ...fetchManager(install),
     install.scripts.command(install.workspace.root, `unset NODE_ENV\n${command}`, command),
   ];
-  return { key: keyOf([steps, install.files.digest]), files: null, steps };
+  return { key: keyOf(steps), files: null, steps };
 }
 
 /**
- * An install gives the programs of the source's own packages their run bit, and laying the source over the install
- * takes it away again.
+ * An install makes the programs of the source's own packages executable. Copying the source over the install undoes
+ * that, so this step does it again.
  */
 export function restoreRunBits({ files, workspace: { root, members }, app }: Install): Command[] {
   const hasOwnPrograms =
@@ -95,7 +95,7 @@ export function restoreRunBits({ files, workspace: { root, members }, app }: Ins
 function fetchManager({ manager, workspace }: Install): Command[] {
   if (manager.packages.length === 0) return [];
   const flags = `--prefix ${TOOLS} --engine-strict --no-save --no-audit --no-fund --loglevel=error`;
-  const tries = manager.packages.map((name) => `npm install ${flags} ${quote(name)}`);
+  const tries = manager.packages.map((name) => `npm install ${flags} ${shellWord(name)}`);
   const script = `mkdir -p ${TOOLS} && echo {} >${TOOLS}/package.json && { ${tries.join(' || ')}; }`;
   return [{ argv: ['sh', '-c', script], label: `fetch ${manager.packages.join(' or ')}`, cwd: workspace.root.folder }];
 }
@@ -135,4 +135,4 @@ function localDependencies(files: SourceFiles, pkg: Package): string[] {
 }
 
 const hasModules = (files: SourceFiles, folder: string) => files.hasFolder(within(folder, 'node_modules'));
-const keyOf = (inputs: unknown) => sha256(JSON.stringify(inputs));
+export const keyOf = (inputs: unknown) => sha256(JSON.stringify(inputs));

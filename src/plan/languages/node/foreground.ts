@@ -1,7 +1,5 @@
 import { type Package, scriptOf } from './package-json.js';
 
-export const quote = (word: string) => (/^[\w./@-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-
 const RUNS_SCRIPT = /^(?:npm (?:run |run-script |(?=start$))|(?:pnpm|yarn) (?:run )?|bun run )([\w:.-]+)$/;
 const NOT_A_PROGRAM =
   /^(\.|:|!|cd|done|esac|eval|exec|exit|export|fi|set|source|trap|ulimit|umask|unset|wait|command)(\s|$)|^$/;

@@ -1,7 +1,7 @@
 import semver from 'semver';
 import { ShiponceError } from '../../../errors/error.js';
-import { type Package, scriptOf } from './package-json.js';
 import { type SourceFiles, within } from '../../source-files.js';
+import { type Package, scriptOf } from './package-json.js';
 
 /** What a framework's build yields: files in one of `outputs`, or a server that `start` runs. */
 export interface Framework {
@@ -10,6 +10,8 @@ export interface Framework {
   build: string;
   /** It is also among the tools of servers and plain sites that it does not build. */
   isTool?: true;
+  /** The subfolder that holds its page, if its settings name one. */
+  root?: string;
   outputs?: string[];
   start?: string;
   buildEnv?: Record<string, string>;
@@ -102,6 +104,7 @@ const FRAMEWORKS: Record<string, (clues: Clues) => Framework | Promise<Framework
     return {
       name: 'Vite',
       isTool: true,
+      root: setting(text, 'root'),
       build: 'vite build',
       outputs: [within(setting(text, 'root') ?? '', output), output, 'dist', 'build'],
     };

@@ -1,13 +1,16 @@
 import type { Command } from '../../../contract/release.js';
+import type { NodePlan } from '../../recipe.js';
+import type { ServiceSettings as Settings } from '../../settings.js';
+import { isIn, type SourceFiles, shown, within } from '../../source-files.js';
 import type { AppKind } from './app-kind.js';
-import { cachedInstall, customInstall, type Install, restoreRunBits } from './dependencies.js';
+import { cachedInstall, customInstall, type Install, keyOf, restoreRunBits } from './dependencies.js';
+import { enteredPackages } from './entered-packages.js';
+import { frameworkOf } from './frameworks.js';
 import { type Package, scriptOf } from './package-json.js';
 import { choosePackageManager } from './package-manager.js';
-import type { NodePlan } from '../../recipe.js';
-import { Scripts, TOOLS } from './scripts.js';
-import type { Settings } from '../../settings.js';
-import { type SourceFiles, within } from '../../source-files.js';
-import { membersNeededBy, workspaceOf } from './workspace.js';
+import { scriptsReachedBy } from './reached-scripts.js';
+import { Scripts, scriptIn, TOOLS } from './scripts.js';
+import { membersNeededBy, type Workspace, workspaceOf } from './workspace.js';
 
 const BUILD_SCRIPTS = ['prebuild', 'build', 'postbuild'];
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
@@ -15,11 +18,9 @@ const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
 const FOR_CHECKOUTS = /^(npx )?(-y )?(husky|lefthook|simple-git-hooks|only-allow|git config)\b[^&;|]*$/;
 
 /** The steps that install and build a package, and the means to make more commands that run in it. */
-export async function planNode(files: SourceFiles, app: Package, kind: AppKind, settings: Settings, notes: string[]) {
-  const workspace = await workspaceOf(files, app);
-  const manager = await choosePackageManager(files, workspace.root);
-  const scripts = new Scripts(workspace.root.folder, manager.env);
-  const install = { files, workspace, manager, scripts, app, added: kind.framework?.added };
+export async function nodeRecipe(files: SourceFiles, app: Package, kind: AppKind, settings: Settings, notes: string[]) {
+  const install = await installOf(files, app, kind.framework?.added);
+  const { workspace, manager, scripts } = install;
   const site = 'outputs' in kind ? kind : undefined;
 
   const build = buildSteps(install, kind, settings);
@@ -33,15 +34,52 @@ export async function planNode(files: SourceFiles, app: Package, kind: AppKind, 
     if (dependencies?.files !== null) build.unshift(...restoreRunBits(install), ...installScripts(install));
   }
 
+  const ownSteps = [...build, ...(dependencies?.steps ?? [])].filter(({ cwd }) => cwd === app.folder);
+  const commands = ownSteps.flatMap(scriptIn);
+  const runs = 'start' in kind ? [kind.start, settings.release ?? ''] : [];
+  const reached = scriptsReachedBy(app, [...commands, ...runs]);
+  const entered = await enteredPackages(files, app, reached);
+  for (const { pkg, isInstalled } of entered) {
+    if (isInstalled || settings.install !== undefined || isInstalledWith(workspace, pkg)) continue;
+    const other = await installOf(files, pkg);
+    const more = cachedInstall(other);
+    notes.push(`Installing ${shown(pkg.folder)} too, since a command runs there.`);
+    if (!more.files || dependencies?.files === null)
+      build.unshift(...customInstall(other, other.manager.install).steps);
+    else {
+      const { key = '', files = [], steps = [] } = dependencies ?? {};
+      const needed = [...new Set([...(files ?? []), ...more.files])];
+      dependencies = { key: keyOf([key, more.key]), files: needed, steps: [...steps, ...more.steps] };
+      build.unshift(...restoreRunBits(other), ...installScripts(other));
+    }
+  }
+
   const plan: NodePlan = { type: 'node', dependencies, build };
   if (site) {
     const outputs = new Set(site.outputs.map((output) => within(app.folder, output)));
+    for (const { pkg } of settings.output === undefined && !kind.framework ? entered : []) {
+      const framework = await frameworkOf(files, pkg).catch(() => undefined);
+      for (const output of framework?.outputs ?? ['dist', 'build']) outputs.add(within(pkg.folder, output));
+    }
     plan.outputs = [...outputs].filter((output) => !output.startsWith('..'));
     if (dependencies && outputs.has(app.folder) && !site.usesModules) {
       build.push({ argv: ['rm', '-rf', 'node_modules', TOOLS], label: 'leave out node_modules', cwd: app.folder });
     }
   }
-  return { plan, scripts };
+  const elsewhere = build.filter(({ cwd }) => cwd !== app.folder).flatMap(scriptIn);
+  return { plan, scripts, workspace, reached: [...reached, ...elsewhere] };
+}
+
+async function installOf(files: SourceFiles, app: Package, added?: Install['added']): Promise<Install> {
+  const workspace = await workspaceOf(files, app);
+  const manager = await choosePackageManager(files, workspace.root);
+  return { files, workspace, manager, scripts: new Scripts(workspace.root.folder, manager.env), app, added };
+}
+
+/** Whether the workspace's install gives a package all that it needs. Node also looks in the folders above. */
+function isInstalledWith({ root, members }: Workspace, pkg: Package): boolean {
+  if ([root, ...members].some(({ folder }) => folder === pkg.folder)) return true;
+  return [...pkg.needs.keys()].every((name) => isIn(root.folder, pkg.folder) && root.needs.has(name));
 }
 
 function buildSteps({ workspace, scripts, app }: Install, kind: AppKind, settings: Settings): Command[] {
@@ -58,7 +96,10 @@ function buildSteps({ workspace, scripts, app }: Install, kind: AppKind, setting
 /** An app with no dependencies needs no install and no network, unless its commands call pnpm or yarn. */
 function needsInstall({ workspace: { root, members }, manager, app }: Install, settings: Settings): boolean {
   if (root.needs.size > 0 || members.length > 0) return true;
-  return manager.name !== 'npm' && JSON.stringify([app.json.scripts, settings]).includes(`${manager.name} `);
+  return (
+    manager.name !== 'npm' &&
+    JSON.stringify([app.json.scripts, settings.build, settings.start, settings.release]).includes(`${manager.name} `)
+  );
 }
 
 /** The source's own install scripts need the source. So they run with the build, and the install can be cached. */

@@ -1,5 +1,5 @@
-import type { Package } from './package-json.js';
 import { invalid, type SourceFiles, within } from '../../source-files.js';
+import type { Package } from './package-json.js';
 
 export interface PackageManager {
   name: 'npm' | 'pnpm' | 'yarn' | 'bun';

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { Command } from '../../../contract/release.js';
-import { type Package, scriptOf } from './package-json.js';
-import { inForeground } from './foreground.js';
 import { invalid } from '../../source-files.js';
+import { inForeground } from './foreground.js';
+import { type Package, scriptOf } from './package-json.js';
 
 const MAX_SCRIPT_LENGTH = 32_000;
 
@@ -52,6 +52,11 @@ export class Scripts {
     const defaults = { NODE_ENV: 'production', npm_lifecycle_event: 'start', ...env };
     return this.command(pkg, inForeground(script, pkg), script, defaults);
   }
+}
+
+/** The script of a command that `Scripts` made, without the line that sets it up. None for any other command. */
+export function scriptIn({ argv: [, , script = ''] }: Command): string[] {
+  return script.startsWith('export PATH=') ? [script.slice(script.indexOf('\n') + 1)] : [];
 }
 
 function packageVariables({ json }: Package): Record<string, string> {

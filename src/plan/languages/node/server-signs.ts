@@ -1,5 +1,6 @@
-import type { Package } from './package-json.js';
+import { shellWord } from '../../../files/shell-word.js';
 import { relativeTo, type SourceFiles, within } from '../../source-files.js';
+import type { Package } from './package-json.js';
 
 const SERVER_PACKAGES = [
   'express',
@@ -16,13 +17,8 @@ const IMPORTS_SERVER = new RegExp(
   `(require\\(|from|import\\()\\s?['"](node:)?(https?|http2|net|ws|${SERVER_PACKAGES.join('|')})['"]`,
 );
 const ENTRIES = ['', 'src', 'server', 'backend', 'api'].flatMap((folder) =>
-  ['server', 'index', 'app', 'main'].flatMap((name) =>
-    ['js', 'mjs', 'cjs'].map((type) => within(folder, `${name}.${type}`)),
-  ),
+  ['server', 'index', 'app', 'main'].map((name) => within(folder, name)),
 );
-const SERVER_FILE =
-  /^([^/]+\.php|(app|main|manage|server|wsgi)\.py|go\.mod|config\.ru|pom\.xml|[^/]+\.csproj|server\.[cm]?[jt]s)$/;
-const BACK_END = /^(server|backend|api)\/(package\.json|requirements\.txt|go\.mod|(server|index)\.ts)$/;
 const SCRIPT = /\.[cm]?[jt]s$/;
 const MAX_SCRIPTS_READ = 40;
 
@@ -33,33 +29,42 @@ export function serverPackageOf({ json }: Package): string | undefined {
 
 /** The file that starts a Node server, in a package with no command that names it. */
 export async function serverEntryOf(files: SourceFiles, pkg: Package): Promise<string | undefined> {
-  const own = files.below(pkg.folder).map((path) => relativeTo(pkg.folder, path));
-  const candidates = new Set([
-    within(pkg.json.main ?? 'server.js'),
-    ...ENTRIES,
-    ...own.filter((path) => /^[^/]+\.[cm]?js$/.test(path)),
-  ]);
+  const entry = await listeningFile(files, pkg, ['js', 'mjs', 'cjs']);
+  // What `npm start` runs when there is no script.
+  const hasDefault = ['package.json', 'server.js'].every((name) => files.has(within(pkg.folder, name)));
+  return entry ?? (hasDefault && !(await loadedByPage(files, pkg)).has('server.js') ? 'server.js' : undefined);
+}
+
+/** The command for a server in TypeScript, if the package has a tool that runs it without a build. */
+export async function typeScriptStartOf(files: SourceFiles, pkg: Package): Promise<string | undefined> {
+  const runner = ['tsx', 'ts-node'].find((name) => pkg.needs.has(name));
+  const entry = runner && (await listeningFile(files, pkg, ['ts', 'mts']));
+  return entry && `${runner} ${shellWord(entry)}`;
+}
+
+async function loadedByPage(files: SourceFiles, pkg: Package): Promise<Set<string>> {
   const page = await files.text(within(pkg.folder, 'index.html'));
-  const forBrowsers = new Set(
-    Array.from(page.matchAll(/\ssrc=["']?([^"'\s>?]{1,200})/g), ([, src = '']) => within(src)),
-  );
+  return new Set(Array.from(page.matchAll(/\ssrc=["']?([^"'\s>?]{1,200})/g), ([, src = '']) => within(src)));
+}
+
+/** A file of one of these types that listens for requests, relative to the package. */
+export async function listeningFile(files: SourceFiles, pkg: Package, types = ['js', 'mjs', 'cjs', 'ts', 'mts']) {
+  const own = files.below(pkg.folder).map((path) => relativeTo(pkg.folder, path));
+  const { main = 'server.js' } = pkg.json;
+  const hasType = (path: string) => types.some((type) => path.endsWith(`.${type}`));
+  const candidates = new Set([
+    ...(types.includes('js') || hasType(main) ? [within(main)] : []),
+    ...ENTRIES.flatMap((entry) => types.map((type) => `${entry}.${type}`)),
+    ...own.filter((path) => !path.includes('/') && hasType(path)),
+  ]);
+  const forBrowsers = await loadedByPage(files, pkg);
   const present = [...candidates].filter((path) => files.has(within(pkg.folder, path)) && !forBrowsers.has(path));
   for (const entry of present.slice(0, MAX_SCRIPTS_READ)) {
     const text = await files.text(within(pkg.folder, entry));
     if (!/\.listen\s?\(|\bserve\(/.test(text)) continue;
     if (IMPORTS_SERVER.test(text) || text.includes('process.env.PORT') || serverPackageOf(pkg)) return entry;
   }
-  // What `npm start` runs when there is no script.
-  return files.has(within(pkg.folder, 'package.json')) && present.includes('server.js') ? 'server.js' : undefined;
-}
-
-/**
- * A file that shows an app's folder to hold a server which cannot be started without being told how. A back end in a
- * subfolder counts only if the site is the whole folder.
- */
-export function serverFileIn(files: SourceFiles, folder: string, site: string | undefined): string | undefined {
-  const signs = site === folder ? [SERVER_FILE, BACK_END] : [SERVER_FILE];
-  return files.below(folder).find((path) => signs.some((sign) => sign.test(relativeTo(folder, path))));
+  return undefined;
 }
 
 /** Whether an app's own code reads `PORT`, judged by its shallowest scripts. Undefined if there are too many to tell. */

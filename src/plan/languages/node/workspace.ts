@@ -1,7 +1,7 @@
 import picomatch from 'picomatch';
 import { z } from 'zod';
-import { type Package, readPackage } from './package-json.js';
 import { folderOf, invalid, relativeTo, type SourceFiles, within } from '../../source-files.js';
+import { type Package, readPackage } from './package-json.js';
 
 const MAX_MEMBERS = 1000;
 
