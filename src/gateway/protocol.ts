@@ -38,6 +38,9 @@ export interface MainCalls extends SourceReader {
   challenge(host: string, token: string): Promise<string | undefined>;
   wake(projectId: string): void;
   keepAwake(projectId: string): void;
+  /** Visits to this instance fail or hang. */
+  suspect(instance: string): void;
+  isHealthy(): Promise<boolean>;
   /** The last request or stream of a replaced instance ended. */
   drained(): void;
   warn(message: string, cause: string): void;

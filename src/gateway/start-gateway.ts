@@ -22,6 +22,8 @@ export interface Gateway {
   /** Finishes requests in flight, for `drainSeconds` at most. */
   stop(): Promise<void>;
   stats(): GatewayStats;
+  /** False while it may be serving old routes and a balancer should prefer the other gateways. */
+  isHealthy(): boolean;
 }
 
 /** Resolves once the routes are loaded and it listens. Visitors are served by workers, off this thread. */
@@ -35,6 +37,8 @@ export async function startGateway({ id, config, database, reader, certificates,
       challenge: (host, token) => certificates.challenge(host, token),
       wake: activity.wake,
       keepAwake: activity.keepAwake,
+      suspect: activity.suspect,
+      isHealthy: async () => presence.isHealthy(),
       warn: (message, cause) => logger.warn({ cause }, message),
     },
     { config, database, logger, onProgress: () => presence.acknowledge() },
@@ -58,5 +62,5 @@ export async function startGateway({ id, config, database, reader, certificates,
       `The gateway cannot listen (${messageOf(error)}). Stop what uses the port, or change SHIPONCE_GATEWAY_HOST, SHIPONCE_GATEWAY_PORT or SHIPONCE_HTTPS_PORT.`,
     );
   }
-  return { stop, stats: () => fleet.stats() };
+  return { stop, stats: () => fleet.stats(), isHealthy: presence.isHealthy };
 }

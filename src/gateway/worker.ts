@@ -8,7 +8,7 @@ const calls = {} as WorkerCalls;
 const main = createBirpc<MainCalls, WorkerCalls>(calls, {
   post: (message) => (parentPort ? parentPort.postMessage(message) : process.send?.(message)),
   on: (listener) => (parentPort ? parentPort.on('message', listener) : process.on('message', listener)),
-  eventNames: ['wake', 'keepAwake', 'drained', 'warn'],
+  eventNames: ['wake', 'keepAwake', 'suspect', 'drained', 'warn'],
   timeout: -1,
 });
 Object.assign(calls, createWorker(main));

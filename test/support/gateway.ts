@@ -103,7 +103,7 @@ export function routeOf(
 export async function testWorker({ main, ...settings } = {}) {
   const store = fileStore();
   const config = await gatewayConfig(settings);
-  const told = { wake: [], keepAwake: [], drained: [], warn: [] };
+  const told = { wake: [], keepAwake: [], suspect: [], drained: [], warn: [] };
   const listeners = Object.keys(told).map((name) => [name, (...args) => told[name].push(args.join(': '))]);
   const worker = createWorker({ ...store, ...Object.fromEntries(listeners), challenge: async () => {}, ...main });
   await worker.configure(workerSettings(config));

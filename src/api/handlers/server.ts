@@ -1,4 +1,5 @@
 import type { serverOperations } from '../../contract/operations/server.js';
+import { ShiponceError } from '../../errors/error.js';
 import type { Metrics } from '../../metrics/metrics.js';
 import type { MonitoringDeps } from '../deps.js';
 import type { Handlers } from '../handler.js';
@@ -8,7 +9,13 @@ export function serverHandlers(deps: MonitoringDeps): Handlers<typeof serverOper
   let loading: Promise<Metrics> | undefined;
 
   return {
-    'server.health': async () => ({ ok: true }),
+    async 'server.health'() {
+      if (deps.gateway?.isHealthy() !== false) return { ok: true };
+      throw new ShiponceError(
+        'unavailable',
+        "This process's gateway is cut off from the database, and may serve old routes. Check its connection to the database.",
+      );
+    },
 
     'server.openapi': async ({ server }) => ({ ...server.swagger() }),
 

@@ -8,8 +8,6 @@ import { WaitingRoom } from './waiting-room.js';
 
 /** Failed starts in a row after which visitors are told, and no longer kept waiting. */
 const CRASH_LOOP = 3;
-/** How long an instance that is said to be ready may refuse connections before visitors are told. */
-const REFUSED_MS = 15_000;
 
 interface Deps extends Omit<ExchangeDeps, 'onUnsent'> {
   main: MainCalls;
@@ -24,7 +22,7 @@ export class Apps {
   readonly #wokenAhead = new WeakSet<Route>();
   readonly #draining = new Set<Instance>();
   readonly #room: WaitingRoom;
-  readonly #waits = new WeakMap<Visit, { since: number; refusedSince?: number }>();
+  readonly #waitingSince = new WeakMap<Visit, number>();
   readonly #exchangeDeps: ExchangeDeps;
 
   constructor(private readonly deps: Deps) {
@@ -79,7 +77,6 @@ export class Apps {
     } else {
       // The room empties at each retry, so a wake that was lost is asked for again.
       if (target.state === 'asleep' && !this.#room.has(projectId, target.service)) this.deps.main.wake(projectId);
-      this.#waitOf(visit).refusedSince = undefined;
       this.#hold(visit, projectId, target, 'starting');
     }
   }
@@ -106,31 +103,26 @@ export class Apps {
     if (returning && this.#draining.delete(returning)) return returning;
     return new Instance(name, route, target, {
       keepAwake: (projectId) => main.keepAwake(projectId),
+      suspect: (instance) => main.suspect(instance),
       drained: (instance) => {
         if (this.#draining.delete(instance)) main.drained();
       },
     });
   }
 
+  /** The request waits as for a start, because an instance that refuses is reported and then restarted. */
   #unsent(visit: Visit, instance: Instance): void {
     const { projectId } = instance.route;
-    const wait = this.#waitOf(visit);
-    const first = wait.refusedSince === undefined;
-    wait.refusedSince ??= performance.now();
-    if (performance.now() - wait.refusedSince > REFUSED_MS) sendPage(visit, 'noAnswer');
-    else if (instance.retired || (first && instance.hasSoundAddress)) this.deps.reroute(visit, projectId);
+    const first = !this.#waitingSince.has(visit);
+    if (first) this.#waitingSince.set(visit, performance.now());
+    if (instance.retired || (first && instance.hasSoundAddress)) this.deps.reroute(visit, projectId);
     else this.#hold(visit, projectId, instance.target, 'noAnswer');
   }
 
   #hold(visit: Visit, projectId: string, { service }: ServerTarget, whenLate: PageName): void {
-    const waited = performance.now() - this.#waitOf(visit).since;
-    if (waited > this.deps.settings.holdSeconds * 1000) sendPage(visit, whenLate);
+    const since = this.#waitingSince.get(visit) ?? performance.now();
+    this.#waitingSince.set(visit, since);
+    if (performance.now() - since > this.deps.settings.holdSeconds * 1000) sendPage(visit, whenLate);
     else if (!this.#room.hold(visit, projectId, service)) sendPage(visit, 'crowded');
-  }
-
-  #waitOf(visit: Visit) {
-    const wait = this.#waits.get(visit) ?? { since: performance.now(), refusedSince: undefined };
-    this.#waits.set(visit, wait);
-    return wait;
   }
 }

@@ -17,6 +17,8 @@ export interface Receiver {
   onEnd(keepAlive: boolean): void;
   /** The app answered 101, and the socket is now the receiver's. */
   onSwitch(head: ResponseHead, socket: Socket): void;
+  /** The app has been silent for some seconds more, and has not begun to answer. */
+  onWait(): void;
   onFailure(timedOut: boolean): void;
 }
 
@@ -141,6 +143,7 @@ export class Connection {
     else if (this.#head) return;
     else if (this.#silentMs >= ANSWER_MS) this.#fail(true);
     else {
+      this.#receiver.onWait();
       this.#silentMs += IDLE_MS;
       this.socket.setTimeout(IDLE_MS);
     }

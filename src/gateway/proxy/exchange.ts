@@ -18,7 +18,7 @@ const SMALL_BODY = 64 * 1024;
 export interface ExchangeDeps {
   settings: WorkerSettings;
   peers: Peers;
-  /** The app got none of the request, or only a safe one that it dropped with an idle connection. */
+  /** The app got none of the request, or only a safe one that it dropped with an idle connection or never got to. */
   onUnsent(visit: Visit, instance: Instance): void;
 }
 
@@ -35,6 +35,9 @@ export class Exchange implements Receiver {
   #pool: Pool | undefined;
   #connection: Connection | undefined;
   #mayRepeat = false;
+  #signsOfLife = 0;
+  /** Whether the app fell silent with this request, which may therefore be the cause. */
+  #hungFirst = false;
   #over = false;
   #length: number | undefined;
   #whole: Buffer | undefined;
@@ -66,11 +69,16 @@ export class Exchange implements Receiver {
   async #connect(): Promise<void> {
     const connection = await this.#pool?.open(this.visit.upgrade !== undefined).catch(() => undefined);
     if (!connection) {
-      if (this.#finish() && !this.visit.gone) this.deps.onUnsent(this.visit, this.instance);
+      this.instance.suspicion.noteFailure();
+      this.#returnUnsent();
     } else if (this.#over || this.visit.gone) {
       connection.close();
       this.#finish();
     } else this.#send(connection);
+  }
+
+  #returnUnsent(): void {
+    if (this.#finish() && !this.visit.gone) this.deps.onUnsent(this.visit, this.instance);
   }
 
   #send(connection: Connection): void {
@@ -78,6 +86,7 @@ export class Exchange implements Receiver {
     const size = this.#bodySize;
     if (!this.#connection) visit.response.on('close', () => this.#hangUp());
     this.#connection = connection;
+    this.#signsOfLife = this.instance.suspicion.signsOfLife;
     // The side that closes first holds a port for a minute, so ask the app to. Not during a long upload, though: its
     // close could then wipe out an early answer.
     const keepAlive = this.#safe || size > SMALL_BODY;
@@ -93,6 +102,7 @@ export class Exchange implements Receiver {
       return;
     }
     this.#mayRepeat = false;
+    instance.suspicion.signsOfLife++;
     const { headers, length, isEventStream, transferCoding } = readAnswer(
       head.headers,
       instance.route.hosts,
@@ -115,6 +125,7 @@ export class Exchange implements Receiver {
   }
 
   onBody(chunk: Buffer): void {
+    this.instance.suspicion.signsOfLife++;
     const sink = this.#decoder ?? this.visit.response;
     const socket = this.#connection?.socket;
     if (chunk.length === this.#length) this.#whole = chunk;
@@ -142,13 +153,31 @@ export class Exchange implements Receiver {
     this.#finish();
   }
 
+  onWait(): void {
+    const { suspicion } = this.instance;
+    const waitsForVisitor =
+      this.#bodySize > 0 && !this.visit.request.readableEnded && this.#connection?.socket.writableLength === 0;
+    if (!waitsForVisitor && suspicion.noteWait(this.#signsOfLife)) this.#hungFirst = true;
+    this.#signsOfLife = suspicion.signsOfLife;
+  }
+
   onFailure(timedOut: boolean): void {
-    if (this.#mayRepeat && !timedOut) {
+    const { visit, instance } = this;
+    const unanswered = !visit.response.headersSent;
+    // A request that may have hung the app must not do the same to the instance that replaces it.
+    const harmless = unanswered && !timedOut && !(this.#hungFirst && instance.retired);
+    if (harmless && this.#mayRepeat) {
       this.#mayRepeat = false;
       this.#connection?.close();
-      this.#pool = this.instance.pick();
+      this.#pool = instance.pick();
       void this.#connect();
-    } else if (this.#hangUp()) sendPage(this.visit, timedOut ? 'tooSlow' : 'noAnswer');
+    } else if (harmless && this.#safe && instance.suspicion.isSilent && !this.#hungFirst && !visit.outlastedHang) {
+      visit.outlastedHang = true;
+      this.#returnUnsent();
+    } else if (this.#hangUp()) {
+      if (unanswered) instance.suspicion.noteFailure();
+      sendPage(visit, timedOut ? 'tooSlow' : 'noAnswer');
+    }
   }
 
   /** Drops the connection to the app. Returns false if the exchange was already over. */

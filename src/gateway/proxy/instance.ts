@@ -1,5 +1,6 @@
 import type { Route, ServerTarget } from '../../routing/route.js';
 import { Pool } from './pool.js';
+import { Suspicion } from './suspicion.js';
 
 const MAX_REPORT_MS = 15_000;
 
@@ -7,12 +8,14 @@ interface Events {
   /** It was out of the routes, and its last request has ended. */
   drained(instance: Instance): void;
   keepAwake(projectId: string): void;
+  suspect(instance: string): void;
 }
 
 /** A running app as one worker sees it: where it listens, and what is open to it. */
 export class Instance {
   /** Whether it is out of the routes. */
   retired = false;
+  readonly suspicion = new Suspicion(() => this.retired || this.events.suspect(this.name));
   #pools: Pool[] = [];
   #turn = 0;
   #open = 0;

@@ -13,6 +13,7 @@ const PAGES = {
   unknownCoding: [501, 'This request cannot be read', 'Send it with no transfer coding other than chunked.'],
   noAnswer: [502, 'This app did not answer', 'Try again in a moment. If it is yours, its logs may say why.'],
   unreadable: [503, 'This site cannot be read right now', 'Try again in a moment.', RETRY],
+  cutOff: [503, 'This gateway is cut off from its database', 'It serves the routes that it last read.', RETRY],
   starting: [503, 'This app is still starting', 'Try again in a moment.', RETRY],
   crowded: [503, 'Too many requests are waiting for this app', 'Try again in a moment.', RETRY],
   crashing: [503, 'This app keeps crashing', 'It will be started again. If it is yours, its logs say why.', RETRY],

@@ -6,7 +6,7 @@ import type { MainCalls, WorkerSettings } from '../protocol.js';
 import { Apps } from '../proxy/apps.js';
 import { wantsPage } from '../static/single-page.js';
 import { Sites } from '../static/sites.js';
-import { hostNameOf } from './hosts.js';
+import { hostNameOf, namesNoApp } from './hosts.js';
 import { matchTarget } from './mounts.js';
 import { sendPage, sendRedirect } from './pages.js';
 import { Peers } from './peers.js';
@@ -15,6 +15,7 @@ import type { Visit } from './visit.js';
 
 const CHALLENGES = '/.well-known/acme-challenge/';
 
+const HEALTH = '/healthz';
 const API = 'api';
 
 /**
@@ -57,7 +58,10 @@ export class Router {
   }
 
   handle(visit: Visit): void {
-    if (!readTarget(visit)) sendPage(visit, 'badRequest');
+    const wellFormed = readTarget(visit);
+    if (visit.target.startsWith(HEALTH) && this.#asksForHealth(visit))
+      this.#answerHealth(visit).catch((error) => this.#fail(visit, error));
+    else if (!wellFormed) sendPage(visit, 'badRequest');
     else if (visit.target.startsWith(CHALLENGES))
       this.#answerChallenge(visit).catch((error) => this.#fail(visit, error));
     else this.#follow(visit, this.routeOf(visit.host));
@@ -99,6 +103,26 @@ export class Router {
       if (route.targets.length > 1 && wantsPage(visit.request.headers)) this.apps.wakeAhead(route);
       this.sites.serve(visit, route, target)?.catch((error) => this.#fail(visit, error));
     }
+  }
+
+  /** Balancers ask by address, or with no host at all. On an app's host the path is the app's, published or not. */
+  #asksForHealth({ target, host }: Visit): boolean {
+    const isOwn = namesNoApp(host) || host === this.settings.domain;
+    return isOwn && target.split('?', 1)[0] === HEALTH && !this.routeOf(host);
+  }
+
+  async #answerHealth(visit: Visit): Promise<void> {
+    const body = Buffer.from('{"ok":true}');
+    const headers = [
+      'content-type',
+      'application/json',
+      'cache-control',
+      'no-store',
+      'content-length',
+      `${body.length}`,
+    ];
+    if (!(await this.main.isHealthy())) sendPage(visit, 'cutOff');
+    else if (!visit.gone) visit.answer(200, headers, body);
   }
 
   async #answerChallenge(visit: Visit): Promise<void> {

@@ -26,6 +26,8 @@ export class Visit {
   prefix = '';
   /** The path and query that its service sees. */
   innerTarget = '/';
+  /** Whether it was already passed on again after an app hung. */
+  outlastedHang = false;
 
   constructor(
     readonly request: Request,

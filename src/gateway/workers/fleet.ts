@@ -40,11 +40,12 @@ export class Fleet {
   }
 
   /** What holds for all workers. One that has not loaded its routes serves nobody, but may be about to. */
-  state(): { version: number; draining: string[] } {
+  state(): { version: number; draining: string[]; readAt: number } {
     const states = [...this.#members].map((member) => member.follower.state);
     return {
       version: states.length === 0 ? 0 : Math.min(...states.map((state) => state.version ?? 0)),
       draining: [...new Set(states.flatMap((state) => state.draining))],
+      readAt: Math.min(...[...this.#members].flatMap((member) => member.follower.readAt ?? [])),
     };
   }
 

@@ -19,6 +19,9 @@ export class Follower {
   /** Every change up to `version` is in effect, and `draining` was read no earlier than that. */
   state: { version?: number; draining: string[] } = { draining: [] };
 
+  /** When its last complete reading of the routes began, by `performance.now()`. Unset until the first is done. */
+  readAt?: number;
+
   constructor(
     private readonly worker: RunningWorker,
     private readonly deps: FollowerDeps,
@@ -27,12 +30,15 @@ export class Follower {
   /** The first call loads all routes. */
   async catchUp(): Promise<void> {
     const { config, database } = this.deps;
+    const startedAt = performance.now();
     const version = await routeVersion(database);
-    if (version === this.state.version) return;
-    for await (const changes of loadChanges(database, config, this.state.version)) {
-      await this.worker.calls.apply(changes);
+    if (version !== this.state.version) {
+      for await (const changes of loadChanges(database, config, this.state.version)) {
+        await this.worker.calls.apply(changes);
+      }
+      await this.readDraining(version);
     }
-    await this.readDraining(version);
+    this.readAt = startedAt;
   }
 
   async readDraining(version?: number): Promise<void> {
