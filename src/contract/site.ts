@@ -1,4 +1,4 @@
-/** Files that gateways serve, and how. */
+/** Files that gateways serve, and how. Which files are withheld is not stored: gateways judge that from the files. */
 export interface Site {
   /** The digest of a manifest among the account's sources. */
   files: string;
@@ -6,4 +6,14 @@ export interface Site {
   root: string;
   /** Whether unknown page paths get `index.html`. Unset: they do unless the site has a `404.html`. */
   spa?: boolean;
+  /** Patterns of files that are served though they look like server code, keys or databases. */
+  publicFiles?: string[];
+  /** Where the site is mounted, such as `/admin`. Header rules may name paths with or without it. Unset at `/`. */
+  mount?: string;
+  /** A prefix that the site was built for, such as `/my-repo`. Its files are served both with and without it. */
+  base?: string;
+  /** Rules from outside the site's folder, in the syntax of `_redirects`. */
+  redirects?: string;
+  /** The same for `_headers`. Passwords in it are hashed. */
+  headers?: string;
 }

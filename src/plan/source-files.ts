@@ -33,7 +33,7 @@ export class SourceFiles {
   constructor(
     readonly digest: string,
     readonly manifest: Manifest,
-    private readonly localPath: (hash: string) => Promise<string>,
+    readonly localPath: (hash: string) => Promise<string>,
   ) {}
 
   /** The path with its links followed. */

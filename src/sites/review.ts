@@ -1,8 +1,15 @@
 import type { Site } from '../contract/site.js';
 import type { Warning } from '../contract/warnings.js';
 import { type SourceFiles, within } from '../plan/source-files.js';
-import { MAX_RULE_FILE_BYTES } from './rules/lines.js';
-import { RULE_FILES, ruleNotes } from './rules/notes.js';
+import type { OpenSite } from './lookup.js';
+import { openSite } from './open.js';
+import { checkPage } from './page/check.js';
+import { mendSite, siteFetcher } from './page/mend.js';
+import { pageWarnings } from './page/verdict.js';
+import { gatherRules } from './rules/gather.js';
+import { Tree } from './tree.js';
+import { exposedVariables } from './variables.js';
+import { reviewWithheld } from './withheld/review.js';
 
 export interface Candidate {
   source: SourceFiles;
@@ -27,12 +34,51 @@ export interface Reviewing {
   hasLiveVersion?: boolean;
 }
 
-/** Decides how a folder of files is served. Throws where serving it would be unsafe. */
-export async function reviewSite({ output, root, settings }: Candidate, { log }: Reviewing): Promise<Site> {
-  for (const name of RULE_FILES) {
-    const path = within(root, name);
-    if (!output.has(path)) continue;
-    for (const note of ruleNotes(name, await output.bytes(path, MAX_RULE_FILE_BYTES + 1))) log(`${note}\n`);
+const ENTRIES = ['index', 'main', 'src/main', 'src/index'].flatMap((name) =>
+  ['tsx', 'jsx', 'ts', 'js'].map((extension) => `${name}.${extension}`),
+);
+
+/** Decides how a folder of files is served. Throws where serving it would be unsafe, or would replace a site that works. */
+export async function reviewSite(candidate: Candidate, reviewing: Reviewing): Promise<Site> {
+  const { source, appFolder, output, root, settings } = candidate;
+  const { env, log, warn, hasLiveVersion } = reviewing;
+  const [mount = '', ...others] = [candidate.path ?? '/', ...(candidate.otherPaths ?? [])].map((path) =>
+    path.replace(/\/$/, ''),
+  );
+  const isUnder = (prefix: string, path: string) => `${path}/`.startsWith(`${prefix}/`);
+  const isElsewhere = (path: string) =>
+    others.some((other) => isUnder(other, path) && (other.length > mount.length || !isUnder(mount, path)));
+
+  const { rules, used, warnings } = await gatherRules(candidate, mount);
+  if (used.length > 0) log(`Applying the rules in ${used.join(', ')}.\n`);
+  for (const warning of warnings) {
+    log(`${warning.message}\n`);
+    warn(warning);
   }
-  return { files: output.digest, root, spa: settings.spa };
+
+  const { spa, publicFiles } = settings;
+  let site: Site = { files: output.digest, root, spa, publicFiles, mount: mount || undefined, ...rules };
+  const open = () => openSite(site, output.manifest, output.localPath);
+  const look = (opened: OpenSite) => checkPage(siteFetcher(site, opened, isElsewhere), `${mount}/`);
+  let opened = await open();
+  let check = await look(opened);
+  const mended = await mendSite(site, opened, check);
+  if (mended) {
+    log(`${mended.notes.join(' ')}\n`);
+    site = mended.site;
+    opened = await open();
+    check = await look(opened);
+  }
+
+  const app = new Tree(source.manifest, { root: appFolder }, source.localPath);
+  (await reviewWithheld(opened, { app, isElsewhere })).forEach(warn);
+  if (output.digest !== source.digest) (await exposedVariables(opened.files.tree, env)).forEach(warn);
+
+  const isMisplaced = check.assets.some(({ path, fault }) => fault && !isUnder(mount, path));
+  pageWarnings(check, {
+    hasLiveVersion,
+    entry: ENTRIES.find((name) => source.has(within(appFolder, name))),
+    advice: isMisplaced ? `The site is mounted at ${mount}/, so build it with that as its base path.` : undefined,
+  }).forEach(warn);
+  return site;
 }

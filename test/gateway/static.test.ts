@@ -188,7 +188,8 @@ describe('files', () => {
 
     const many = await Promise.all(Array.from({ length: 10 }, () => get('/a.js', 'gzip, deflate, br')));
     for (const { bytes } of many) expect(brotliDecompressSync(bytes).toString()).toBe(code);
-    expect(gateway.store.reads).toHaveLength(1);
+    // Once to judge whether it may be served, and once to compress it.
+    expect(gateway.store.reads).toHaveLength(2);
 
     const zipped = await get('/a.js', 'br;q=0, *');
     const plain = await get('/a.js', 'identity');

@@ -1,6 +1,7 @@
 import { contentType, lookup } from 'mime-types';
+import type { Files } from '../../sites/files.js';
+import type { File } from '../../sites/reading.js';
 import { type Body, bodyOf, type Coding } from './bodies.js';
-import type { File, Files } from './files.js';
 import { isImmutable } from './hashed.js';
 
 const COMPRESSIBLE = /^text\/|[/+](json|xml|javascript|wasm|ttf|otf|yaml|toml|vnd\.microsoft\.icon)\b/;
@@ -35,7 +36,11 @@ interface Origin {
   custom: Map<string, string[]>;
 }
 
-export function describeFile(file: File, status: number, { accountId, files, custom }: Origin): Resource {
+export async function describeFile(
+  file: File,
+  status: number,
+  { accountId, files, custom }: Origin,
+): Promise<Resource> {
   const forGood = status === 200 && isImmutable(file.path);
   const fields = new Map([
     ['content-type', [typeOf(file.path)]],
@@ -51,11 +56,10 @@ export function describeFile(file: File, status: number, { accountId, files, cus
   const fits = file.size >= MIN_COMPRESSED && file.size <= MAX_COMPRESSED;
   const compressible =
     fits && COMPRESSIBLE.test(type.join()) && !fields.get('cache-control')?.join().includes('no-transform');
-  const codings = fields.get('content-encoding')?.length
-    ? []
-    : SUFFIXES.map(([coding, suffix]) => ({ coding, stored: files.public(file.path + suffix) })).filter(
-        ({ stored }) => stored || compressible,
-      );
+  const copies = await Promise.all(
+    SUFFIXES.map(async ([coding, suffix]) => ({ coding, stored: await files.public(file.path + suffix) })),
+  );
+  const codings = fields.get('content-encoding')?.length ? [] : copies.filter(({ stored }) => stored || compressible);
   if (codings.length > 0) fields.set('vary', [...(fields.get('vary') ?? []), 'Accept-Encoding']);
 
   const shared = [...fields].flatMap(([name, values]) => {

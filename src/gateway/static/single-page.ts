@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { type Asked, find, type Site } from './site.js';
+import { type Asked, find, type OpenSite } from '../../sites/lookup.js';
 
 /** The request headers that `wantsPage` goes by. */
 export const PAGE_VARIES_BY = ['Accept', 'Sec-Fetch-Dest'];
@@ -17,7 +17,7 @@ export function wantsPage({ accept = '', 'sec-fetch-dest': destination }: Incomi
 }
 
 /** Whether a rule such as `/* /index.html 200` gives this page for whatever path is asked for. */
-export function isCatchAll(site: Site, asked: Asked, page: string): boolean {
-  const below = find(site, { ...asked, path: `${asked.path.replace(/\/$/, '')}/\0` });
+export async function isCatchAll(site: OpenSite, asked: Asked, page: string): Promise<boolean> {
+  const below = await find(site, { ...asked, path: `${asked.path.replace(/\/$/, '')}/\0` });
   return below?.status === 200 && 'file' in below && below.file?.path === page;
 }

@@ -1,5 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Route, SiteTarget } from '../../routing/route.js';
+import { type Asked, type Found, fallback, find, type OpenSite, withoutBase } from '../../sites/lookup.js';
+import { passwordCheck } from '../../sites/rules/credentials.js';
 import { BASIC_AUTH, headersFor } from '../../sites/rules/headers.js';
 import { decodePath } from '../../sites/rules/pattern.js';
 import type { SourceReader } from '../../sources/sources.js';
@@ -9,11 +11,9 @@ import { sendPage, sendRedirect } from '../serving/pages.js';
 import type { Visit } from '../serving/visit.js';
 import { isHashed } from './hashed.js';
 import { createLibrary } from './library.js';
-import { passwordCheck } from './passwords.js';
 import { describeFile, type Resource } from './resource.js';
 import { Sender } from './send.js';
 import { isCatchAll, PAGE_VARIES_BY, wantsPage } from './single-page.js';
-import { type Asked, type Found, fallback, find, type Site } from './site.js';
 
 const MAX_PATH_LENGTH = 2048;
 const MAX_PATH_DEPTH = 100;
@@ -26,7 +26,7 @@ interface Answer {
   resource: Resource | undefined;
   /** Whether the page stands in for a path that has no file, as in a single-page app. */
   standsIn: boolean;
-  admits: ((authorization: string | undefined) => boolean) | undefined;
+  admits: ReturnType<typeof passwordCheck> | undefined;
   /** Set for an asset of an earlier release. */
   until: number | undefined;
 }
@@ -70,7 +70,7 @@ export class Sites {
     if (path.length > MAX_PATH_LENGTH || path.split('/').length > MAX_PATH_DEPTH) return sendPage(visit, 'tooLong');
     if (/\p{Cc}/u.test(path)) return sendPage(visit, 'badRequest');
 
-    const site = await this.#open(route.accountId, { ...source.site, type: 'static' });
+    const site = await this.#open(route.accountId, source.site);
     const answer = await this.#work(route, source, site, { host, path, query });
     const byQuery = site.redirects.some((rule) => rule.query.length > 0 && rule.from(host, path));
     if (byQuery) this.#answers.delete(host + prefix + rawPath);
@@ -79,15 +79,16 @@ export class Sites {
     return this.#send(visit, answer, query);
   }
 
-  async #work(route: Route, source: SiteTarget, site: Site, asked: Asked): Promise<Answer> {
+  async #work(route: Route, source: SiteTarget, site: OpenSite, asked: Asked): Promise<Answer> {
     const { accountId } = route;
     const { host, path } = asked;
-    const own = find(site, asked);
+    const inner = withoutBase(site.base, path);
+    const own = await find(site, asked);
     // An old asset comes before a catch-all rule, but not before a redirect or a 404 that the site asks for.
     const open = !own || ('file' in own && own.file?.path !== path && own.file?.path.endsWith('.html'));
     const old =
-      open && isHashed(path) && !site.files.public(path) ? await this.#earlier(accountId, source, path) : undefined;
-    const found = old?.found ?? own ?? fallback(site, path, source.site.spa);
+      open && isHashed(path) && !site.files.tree.file(inner) ? await this.#earlier(accountId, source, path) : undefined;
+    const found = old?.found ?? own ?? (await fallback(site, path, source.site.spa));
     const file = 'file' in found ? found.file : undefined;
     const from = old?.site ?? site;
 
@@ -99,9 +100,9 @@ export class Sites {
       .find((values) => values?.length);
     custom.delete(BASIC_AUTH);
     if (passwords) custom.set('cache-control', ['private, no-cache']);
-    const isRewritten = found.status === 200 && file?.path.endsWith('.html') && !aliasesOf(file.path).includes(path);
+    const isRewritten = found.status === 200 && file?.path.endsWith('.html') && !aliasesOf(file.path).includes(inner);
     const standsIn =
-      !!file && found.status === 200 && !old && (!own || (!!isRewritten && isCatchAll(site, asked, file.path)));
+      !!file && found.status === 200 && !old && (!own || (!!isRewritten && (await isCatchAll(site, asked, file.path))));
     if (standsIn) custom.set('vary', [...(custom.get('vary') ?? []), ...PAGE_VARIES_BY]);
     const cookies = custom.get('set-cookie')?.map((cookie) => confineCookie(cookie, route.hosts, this.settings));
     if (cookies) custom.set('set-cookie', cookies);
@@ -110,7 +111,7 @@ export class Sites {
       source,
       found,
       standsIn,
-      resource: file && describeFile(file, found.status, { accountId, files: from.files, custom }),
+      resource: file && (await describeFile(file, found.status, { accountId, files: from.files, custom })),
       admits: passwords && passwordCheck(passwords),
       until: old?.until,
     };
@@ -119,19 +120,27 @@ export class Sites {
   async #earlier(accountId: string, { earlier }: SiteTarget, path: string) {
     for (const { site: replaced, until } of earlier) {
       // Retention may have removed it since the route was read.
-      const site =
-        Date.now() < until
-          ? await this.#open(accountId, { ...replaced, type: 'static' }).catch(() => undefined)
-          : undefined;
-      const file = site?.files.public(path);
+      const site = Date.now() < until ? await this.#open(accountId, replaced).catch(() => undefined) : undefined;
+      const file = await site?.files.public(withoutBase(site.base, path));
       if (site && file) return { site, until, found: { status: 200, file } };
     }
     return undefined;
   }
 
-  #send(visit: Visit, { found, resource, standsIn, admits }: Answer, query: string): Promise<void> | undefined {
+  #send(visit: Visit, answer: Answer, query: string): Promise<void> | undefined {
+    const admitted = answer.admits?.(visit.request.headers.authorization) ?? true;
+    if (typeof admitted === 'boolean') return this.#reply(visit, answer, query, admitted);
+    return admitted.then((isAdmitted) => this.#reply(visit, answer, query, isAdmitted));
+  }
+
+  #reply(
+    visit: Visit,
+    { found, resource, standsIn }: Answer,
+    query: string,
+    isAdmitted: boolean,
+  ): Promise<void> | undefined {
     const { method, headers } = visit.request;
-    if (admits && !admits(headers.authorization)) sendPage(visit, 'signIn');
+    if (!isAdmitted) sendPage(visit, 'signIn');
     else if (method !== 'GET' && method !== 'HEAD' && 'file' in found) sendPage(visit, 'readOnly');
     else if (standsIn && !wantsPage(headers)) sendPage(visit, 'noPage');
     else if (resource) return this.#sender.send(visit, resource);

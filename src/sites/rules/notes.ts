@@ -9,11 +9,11 @@ const PARSERS = { _redirects: parseRedirects, _headers: parseHeaders };
 export const RULE_FILES = ['_redirects', '_headers'] as const;
 
 /**
- * A line for the build log about each part of a rule file that the gateway will not use. Throws where skipping a part
+ * A note about each part of a rule file that the gateway will not use. Throws where skipping a part
  * could leave a page without its password.
  */
-export function ruleNotes(name: (typeof RULE_FILES)[number], bytes: Uint8Array): string[] {
-  const notes = PARSERS[name](bytes).notes.map((note) => `${name}: ${note}`);
+export function ruleNotes(name: (typeof RULE_FILES)[number], bytes: Uint8Array, path: string = name): string[] {
+  const notes = PARSERS[name](bytes).notes.map((note) => `${path}: ${note}`);
   if (name !== '_headers' || notes.length === 0 || !mayHoldPasswords(bytes)) return notes;
   throw new ShiponceError(
     'invalid_settings',
