@@ -299,6 +299,33 @@ describe('failures', () => {
     expect(posts).toEqual(['1', '2', '3']);
   });
 
+  test('POSTs share connections only with an app that says that it keeps them, and does', async () => {
+    let sent = 0;
+    const processed = [];
+    async function posting(keepAliveTimeout) {
+      const app = await testApp(async (request, response) => {
+        processed.push(await text(request));
+        request.socket.uses = (request.socket.uses ?? 0) + 1;
+        if (request.url === '/crash') request.socket.destroy();
+        else response.end(String(request.socket.uses));
+      });
+      app.server.keepAliveTimeout = keepAliveTimeout;
+      const gateway = await fronting(app);
+      return (path) => gateway.get(path, { method: 'POST', body: String(sent++) });
+    }
+    const [saying, silent] = [await posting(60_000), await posting(0)];
+    await expect
+      .poll(async () => {
+        expect((await silent('/')).text).toBe('1');
+        return Number((await saying('/')).text);
+      })
+      .toBeGreaterThan(2);
+    expect((await silent('/')).text).toBe('1');
+    await saying('/');
+    expect((await saying('/crash')).status).toBe(502);
+    expect([processed.length, new Set(processed).size]).toEqual([sent, sent]);
+  });
+
   test('requests are balanced, and go past an address that refuses', async () => {
     const gateway = await testWorker();
     gateway.app([`127.0.0.1:${await freePort()}`, (await echoApp('a')).address, (await echoApp('b')).address]);

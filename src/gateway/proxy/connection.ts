@@ -43,6 +43,8 @@ export class Connection {
   readonly socket: Socket;
   /** Rejects if the app cannot be reached. Nothing has been sent then. */
   readonly opened: Promise<void>;
+  /** When it was last put aside. Unset again once the app has begun another answer on it. */
+  idleSince: number | undefined;
   readonly #parser = createResponseParser(this);
   #receiver: Receiver | undefined;
   #head: ResponseHead | undefined;
@@ -80,6 +82,11 @@ export class Connection {
     });
   }
 
+  /** Not a number unless it is idle. */
+  get idleMs(): number {
+    return performance.now() - (this.idleSince ?? Number.NaN);
+  }
+
   /** Writes a request's head. Its body, if any, goes to `socket`. */
   send(head: string, receiver: Receiver): void {
     this.#receiver = receiver;
@@ -107,6 +114,7 @@ export class Connection {
     if (!this.#receiver || head.status < 200) return FOLLOWS.nothing;
     const expectsBody = this.#receiver.expectsBody && head.status !== 204 && head.status !== 304;
     this.#head = head;
+    this.idleSince = undefined;
     this.#receiver.onHead(head, expectsBody);
     return expectsBody ? FOLLOWS.body : FOLLOWS.nothing;
   }

@@ -26,7 +26,8 @@ export interface ExchangeDeps {
  * One try at passing a request to an instance and streaming its answer back.
  *
  * An app may close an idle connection just as a request is written to it, and nobody can then tell whether it was
- * processed. So only safe requests, which RFC 9110 lets us repeat, share connections. All others get their own.
+ * processed. So only safe requests, which RFC 9110 lets us repeat, take any idle connection. Others are never
+ * repeated, and get a new connection unless the pool has one that the app is known to keep open.
  */
 export class Exchange implements Receiver {
   readonly expectsBody: boolean;
@@ -35,6 +36,7 @@ export class Exchange implements Receiver {
   #pool: Pool | undefined;
   #connection: Connection | undefined;
   #mayRepeat = false;
+  #mayKeep = false;
   #signsOfLife = 0;
   /** Whether the app fell silent with this request, which may therefore be the cause. */
   #hungFirst = false;
@@ -60,8 +62,8 @@ export class Exchange implements Receiver {
   start(): void {
     this.instance.enter();
     this.#pool = this.instance.pick();
-    const idle = this.#safe ? this.#pool?.takeIdle() : undefined;
-    this.#mayRepeat = idle !== undefined;
+    const idle = this.#safe ? this.#pool?.takeIdle() : this.visit.upgrade ? undefined : this.#pool?.takeReliable();
+    this.#mayRepeat = this.#safe && idle !== undefined;
     if (idle) this.#send(idle);
     else void this.#connect();
   }
@@ -87,9 +89,10 @@ export class Exchange implements Receiver {
     if (!this.#connection) visit.response.on('close', () => this.#hangUp());
     this.#connection = connection;
     this.#signsOfLife = this.instance.suspicion.signsOfLife;
+    this.#mayKeep = this.#safe || (!visit.upgrade && this.#pool?.asksToKeep === true);
     // The side that closes first holds a port for a minute, so ask the app to. Not during a long upload, though: its
     // close could then wipe out an early answer.
-    const keepAlive = this.#safe || size > SMALL_BODY;
+    const keepAlive = this.#mayKeep || size > SMALL_BODY;
     connection.send(requestHead(visit, this.deps.peers, size, keepAlive), this);
     if (size > 0) this.#dropBody = sendBody(visit.request, connection, size === Number.POSITIVE_INFINITY);
   }
@@ -103,12 +106,13 @@ export class Exchange implements Receiver {
     }
     this.#mayRepeat = false;
     instance.suspicion.signsOfLife++;
-    const { headers, length, isEventStream, transferCoding } = readAnswer(
+    const { headers, length, isEventStream, transferCoding, keepAlive } = readAnswer(
       head.headers,
       instance.route.hosts,
       this.deps.settings,
     );
     this.#length = length;
+    if (head.keepAlive) this.#pool?.hear(keepAlive);
     this.#decoder = hasBody ? decoderFor(transferCoding) : undefined;
     visit.begin(head.status, headers);
     if (this.#decoder) this.#decode(this.#decoder);
@@ -142,8 +146,12 @@ export class Exchange implements Receiver {
     if (this.#whole) setImmediate(() => this.visit.response.end(this.#whole));
     else (this.#decoder ?? this.visit.response).end();
     if (connection.socket.isPaused()) connection.socket.resume();
+    const sentAll =
+      this.#bodySize === 0 ||
+      (this.visit.request.readableEnded && !this.visit.gone && connection.socket.writableLength === 0);
+    const reusable = this.#safe || (this.#mayKeep && sentAll && this.#pool?.isKeeping);
     // Not after HEAD, to which careless apps send a body.
-    if (keepAlive && this.#safe && this.expectsBody) this.#pool?.giveBack(connection);
+    if (keepAlive && reusable && this.expectsBody) this.#pool?.giveBack(connection);
     else if (keepAlive || this.#bodySize > SMALL_BODY) connection.close();
   }
 

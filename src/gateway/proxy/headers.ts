@@ -69,6 +69,7 @@ export interface AppAnswer {
   length: number | undefined;
   isEventStream: boolean;
   transferCoding: string | undefined;
+  keepAlive: string | undefined;
   /** The protocol that a 101 switches to. */
   upgrade: string;
 }
@@ -80,6 +81,7 @@ export function readAnswer(raw: string[], ownHosts: string[], settings: WorkerSe
     length: undefined,
     isEventStream: false,
     transferCoding: undefined,
+    keepAlive: undefined,
     upgrade: '',
   };
   let local: string[] | undefined;
@@ -88,6 +90,7 @@ export function readAnswer(raw: string[], ownHosts: string[], settings: WorkerSe
     const value = raw[index + 1] as string;
     const key = name.toLowerCase();
     if (key === 'connection') local = namedBy(local ? `${local},${value}` : value);
+    else if (key === 'keep-alive') answer.keepAlive = value;
     else if (key === 'upgrade') answer.upgrade = value;
     else if (key === 'transfer-encoding')
       answer.transferCoding = answer.transferCoding ? `${answer.transferCoding},${value}` : value;

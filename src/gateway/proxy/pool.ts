@@ -2,6 +2,10 @@ import { Connection } from './connection.js';
 
 const SHUN_MS = 5000;
 const MAX_IDLE = 256;
+/** How long an app must be seen to keep an idle connection before it is relied on to. */
+const PROOF_MS = 1000;
+/** How long a connection may have been idle and still carry a request that cannot be repeated. */
+const FRESH_MS = 100;
 
 /** The connections to one address of an instance. */
 export class Pool {
@@ -9,12 +13,31 @@ export class Pool {
   readonly #all = new Set<Connection>();
   #shunnedUntil = 0;
   #closed = false;
+  /** Whether the app keeps idle connections open: by its first answer it did not say or said so, and then it was seen to or not to. */
+  #keeping: 'unknown' | 'silent' | 'promised' | 'proven' | 'broken' = 'unknown';
 
   constructor(readonly address: string) {}
 
   /** Whether it failed lately, so that other addresses are to be preferred. */
   get shunned(): boolean {
     return this.#shunnedUntil > 0 && performance.now() < this.#shunnedUntil;
+  }
+
+  /** Whether to ask the app to keep the connection of a request that cannot be repeated. */
+  get asksToKeep(): boolean {
+    return this.#keeping !== 'silent' && this.#keeping !== 'broken';
+  }
+
+  /** Whether the app has stated how long it keeps connections, and has been as good as its word. */
+  get isKeeping(): boolean {
+    return this.#keeping === 'promised' || this.#keeping === 'proven';
+  }
+
+  /** Notes the `Keep-Alive` header of an answer on a connection that stays open. */
+  hear(keepAlive: string | undefined): void {
+    if (this.#keeping !== 'unknown') return;
+    const seconds = Number(/timeout=(\d+)/i.exec(keepAlive ?? '')?.[1]);
+    this.#keeping = seconds * 1000 > PROOF_MS ? 'promised' : 'silent';
   }
 
   takeIdle(): Connection | undefined {
@@ -24,9 +47,22 @@ export class Pool {
     }
   }
 
+  /** An idle connection that the app is not about to close, for a request that cannot be repeated. */
+  takeReliable(): Connection | undefined {
+    const oldest = this.#idle[0];
+    if (this.#keeping === 'promised' && oldest && oldest.idleMs > PROOF_MS) this.#keeping = 'proven';
+    const newest = this.#idle.at(-1);
+    const reliable = this.#keeping === 'proven' && newest?.socket.writable && newest.idleMs < FRESH_MS;
+    return reliable ? this.#idle.pop() : undefined;
+  }
+
   giveBack(connection: Connection): void {
-    if (this.#closed || this.#idle.length >= MAX_IDLE) connection.close();
-    else this.#idle.push(connection);
+    if (this.#closed || this.#idle.length >= MAX_IDLE) {
+      connection.close();
+      return;
+    }
+    connection.idleSince = performance.now();
+    this.#idle.push(connection);
   }
 
   async open(maySwitch: boolean): Promise<Connection> {
@@ -37,6 +73,10 @@ export class Pool {
       await connection.opened;
       this.#shunnedUntil = 0;
       this.#all.add(connection);
+      const onAppClose = () => {
+        if (connection.idleMs < PROOF_MS) this.#keeping = 'broken';
+      };
+      connection.socket.on('end', onAppClose).on('error', onAppClose);
       connection.socket.on('close', () => {
         this.#all.delete(connection);
         const index = this.#idle.indexOf(connection);

@@ -22,8 +22,12 @@ export function sendBody(request: Request, connection: Connection, chunked: bool
   };
   // An HTTP/2 request also ends when it is broken off, and the app must not take that for the whole body.
   const onEnd = () => chunked && !request.aborted && socket.write('0\r\n\r\n');
-  socket.on('drain', () => request.resume());
+  const onDrain = () => request.resume();
+  socket.on('drain', onDrain);
   request.on('data', onData);
   request.on('end', onEnd);
-  return () => request.off('data', onData).off('end', onEnd).resume();
+  return () => {
+    socket.off('drain', onDrain);
+    request.off('data', onData).off('end', onEnd).resume();
+  };
 }
