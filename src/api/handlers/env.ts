@@ -1,4 +1,5 @@
 import { parse } from 'dotenv';
+import { PREVIEW_MARK, previewNameOf } from '../../contract/names.js';
 import type { envOperations } from '../../contract/operations/env.js';
 import { type EnvPatch, envPatch } from '../../contract/projects.js';
 import { ShiponceError } from '../../errors/error.js';
@@ -19,7 +20,14 @@ export function envHandlers({ publishing, runtime }: ApiDeps): Handlers<typeof e
         'Apps on this server run with no isolation, so only an admin token may change their env. Use one, or install Docker.',
       );
     }
-    return patchEnv(publishing, projectOf(request), patch);
+    const ref = projectOf(request);
+    if (ref.project.includes(PREVIEW_MARK) && !previewNameOf(ref.project)) {
+      throw new ShiponceError(
+        'invalid_request',
+        `"${PREVIEW_MARK}" marks previews, whose names are a project's, the mark, and a label of 1 to 20 lowercase letters, digits and dashes. Correct the name.`,
+      );
+    }
+    return patchEnv(publishing, ref, patch);
   }
 
   return {
