@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
+import { MB } from '../config/storage.js';
 import { DatabaseAway } from '../database/database.js';
 import { errorCodes } from '../errors/codes.js';
 import { isDiskFull } from '../errors/disk-full.js';
@@ -35,7 +36,7 @@ function explain(error: Error & Partial<FastifyError>, request: FastifyRequest):
     return new ShiponceError('invalid_request', `${faults.join('; ')}. /v1/openapi.json describes every request.`);
   }
   if (error.statusCode === 413) {
-    const limit = Math.round((request.routeOptions.bodyLimit ?? 0) / 2 ** 20);
+    const limit = Math.round((request.routeOptions.bodyLimit ?? 0) / MB);
     return new ShiponceError(
       'source_too_large',
       `This request's body may be ${limit} MB at most. Upload many or large files to /v1/sources, and publish the digest.`,

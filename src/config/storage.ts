@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { count, seconds } from './values.js';
 
-export const MB = 1024 * 1024;
+/** As the CLI and the workspace count it. */
+export const MB = 1_000_000;
 
 export const storageSettings = {
   maxUploadMb: count().default(1024).describe('The largest archive, or single file, that one request may carry.'),

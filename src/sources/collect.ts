@@ -1,3 +1,4 @@
+import { type RawBuilder, sql } from 'kysely';
 import type { Database } from '../database/database.js';
 import { ShiponceError } from '../errors/error.js';
 import type { Ledger } from './ledger/blobs.js';
@@ -35,13 +36,22 @@ export async function collect(
     // A deployment that the history has just shown may be newer than the first look.
     const used = due.length > 0 ? await inUse() : usedBefore;
     for (const { digest, touched_at } of due.filter(({ digest }) => !used.has(digest))) {
-      const manifest = await readManifest(blobs, accountId, digest).catch(ifGone);
-      if (manifest)
-        await dropManifest(database, { accountId, digest, hashes: [...blobsOf(manifest).keys()] }, touched_at);
+      await removeSource(ledger, accountId, digest, sql<boolean>`touched_at = ${touched_at}`);
     }
   }
   await removeExpiredBlobs(ledger, accountId);
   await blobs.sweep();
+}
+
+/** Removes a source if its row still meets the condition, and leaves the blobs that only it held expired. */
+export async function removeSource(
+  { database, blobs }: Ledger,
+  accountId: string,
+  digest: string,
+  onlyIf: RawBuilder<boolean>,
+): Promise<void> {
+  const manifest = await readManifest(blobs, accountId, digest).catch(ifGone);
+  if (manifest) await dropManifest(database, { accountId, digest, hashes: [...blobsOf(manifest).keys()] }, onlyIf);
 }
 
 /** Another collector was quicker. */

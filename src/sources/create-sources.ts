@@ -13,6 +13,7 @@ import { checkFileCount } from './limits.js';
 import { fileEntry } from './manifest.js';
 import { createSourceReader } from './reader.js';
 import { createReceiver } from './receive.js';
+import { withdraw } from './refused.js';
 import type { Sources } from './sources.js';
 import { sweepTemporaries } from './stores/local-files.js';
 import type { BlobStore } from './stores/store.js';
@@ -45,17 +46,17 @@ export function createSources({ database, blobs, config, storageLimitOf }: Deps)
           content: contentOf(typeof file === 'string' ? Buffer.from(file) : Buffer.from(file.base64, 'base64')),
         }));
       const entries = read.map(({ path, content }) => [path, fileEntry(content)] as const);
-      return addWhole(intake(), accountId, { entries, contents: read.map(({ content }) => content) });
+      return addWhole(intake(), accountId, { entries, contents: read.map(({ content }) => content) }, 'publish');
     },
 
     addDirectory: async (accountId, directory) =>
-      addWhole(intake(), accountId, { ...(await readDirectory(config, directory)), built: true }),
+      addWhole(intake(), accountId, await readDirectory(config, directory), 'build'),
 
     addArchive: (accountId, upload, scope) =>
       receive(accountId, upload, async (body, spool) => {
         const { unpack } = await import('./archives/unpack.js');
         const { notes, ...source } = await unpack(config, body, spool);
-        return { digest: await addWhole(intake(scope), accountId, source), notes };
+        return { digest: await addWhole(intake(scope), accountId, source, 'upload'), notes };
       }),
 
     addBlobs: (accountId, upload, scope) =>
@@ -66,6 +67,8 @@ export function createSources({ database, blobs, config, storageLimitOf }: Deps)
     addManifest: (accountId, body, scope) => addDescribed(intake(scope), accountId, body),
 
     keep: (accountId, digest, scope) => keep(intake(scope), accountId, digest),
+
+    withdraw: (accountId, digest) => withdraw(ledger, accountId, digest),
 
     checkout: (accountId, digest, directory) => checkout(reader, accountId, digest, directory),
 

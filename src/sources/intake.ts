@@ -4,12 +4,13 @@ import { assemble } from './assemble.js';
 import { type Content, contentOf } from './content.js';
 import { storedBytes } from './ledger/account.js';
 import { checkRoom, type Ledger, storeBlobs, storedSizes } from './ledger/blobs.js';
-import { commitManifest, hasManifest, touchManifest } from './ledger/manifests.js';
+import { commitManifest, hasManifest, touchManifest, type Use } from './ledger/manifests.js';
 import { mayUseSource, recordReceipts, type Scope, visibleAmong } from './ledger/receipts.js';
 import { checkUploadSize, type SourceLimits } from './limits.js';
 import { blobsOf, type Entry, encodeManifest, fileEntry, type Manifest } from './manifest.js';
 import { cleanPath, invalidSource, quoted } from './paths.js';
 import { type CachingReader, sourceNotFound } from './reader.js';
+import { makingRoom } from './refused.js';
 
 const TRIES = 5;
 
@@ -23,19 +24,24 @@ export interface Intake extends Ledger {
 export async function addWhole(
   intake: Intake,
   accountId: string,
-  source: { entries: (readonly [string, Entry])[]; contents: Content[]; built?: boolean },
+  source: { entries: (readonly [string, Entry])[]; contents: Content[] },
+  use: Use,
 ): Promise<string> {
   const manifest = await assemble(intake.limits, source.entries);
   // A collector can take a blob that the account had, between its check and the commit.
   for (let tries = 0; tries < TRIES; tries++) {
-    const digest = await save(intake, accountId, manifest, source.contents, source.built);
+    const digest = await makingRoom(intake, accountId, () => save(intake, accountId, manifest, source.contents, use));
     if (digest) return digest;
   }
   throw new ShiponceError('storage_unavailable', 'The files expired while they were being stored. Publish again.');
 }
 
 /** Stores the source that a client describes if the account has all its blobs, and else names those to send. */
-export async function addDescribed(intake: Intake, accountId: string, body: ManifestBody): Promise<ManifestAnswer> {
+export function addDescribed(intake: Intake, accountId: string, body: ManifestBody): Promise<ManifestAnswer> {
+  return makingRoom(intake, accountId, () => saveDescribed(intake, accountId, body));
+}
+
+async function saveDescribed(intake: Intake, accountId: string, body: ManifestBody): Promise<ManifestAnswer> {
   const { database, limits } = intake;
   const given = body.files.map(({ path, ...entry }): [string, Entry] => {
     if ('link' in entry) return [path, entry];
@@ -62,7 +68,7 @@ export async function addDescribed(intake: Intake, accountId: string, body: Mani
     return { digest: null, missing: [...missing.keys()] };
   }
 
-  const digest = await save(intake, accountId, manifest, []);
+  const digest = await save(intake, accountId, manifest, [], 'upload');
   if (digest) return { digest, missing: [] };
   // A collector came between. The client starts again, with every file.
   if (body.base) throw sourceNotFound(body.base.digest);
@@ -71,7 +77,7 @@ export async function addDescribed(intake: Intake, accountId: string, body: Mani
 
 /** Stores blobs for a manifest that is yet to be described. */
 export async function addBlobs(intake: Intake, accountId: string, contents: Content[]): Promise<void> {
-  await storeBlobs(intake, accountId, contents);
+  await makingRoom(intake, accountId, () => storeBlobs(intake, accountId, contents));
   await recordReceipts(
     intake,
     accountId,
@@ -83,7 +89,8 @@ export async function addBlobs(intake: Intake, accountId: string, contents: Cont
 /** Starts a source's grace period again. One outside the scope is answered exactly as one that does not exist. */
 export async function keep(intake: Intake, accountId: string, digest: string): Promise<void> {
   const kept =
-    (await mayUseSource(intake, accountId, digest)) && (await touchManifest(intake.database, accountId, digest));
+    (await mayUseSource(intake, accountId, digest)) &&
+    (await touchManifest(intake.database, accountId, digest, 'publish'));
   if (!kept) throw sourceNotFound(digest);
 }
 
@@ -101,14 +108,14 @@ async function baseOf(intake: Intake, accountId: string, { base }: ManifestBody)
 }
 
 /** Gives the digest, or undefined if a blob is missing. */
-async function save(intake: Intake, accountId: string, manifest: Manifest, contents: Content[], built = false) {
+async function save(intake: Intake, accountId: string, manifest: Manifest, contents: Content[], use: Use) {
   const encoded = contentOf(encodeManifest(manifest));
   const digest = encoded.hash;
-  if (!(await touchManifest(intake.database, accountId, digest, built))) {
+  if (!(await touchManifest(intake.database, accountId, digest, use))) {
     const needed = blobsOf(manifest);
     await storeBlobs(intake, accountId, [encoded, ...contents.filter(({ hash }) => needed.has(hash))]);
     const holder = { accountId, digest, hashes: [...needed.keys()] };
-    if (!(await commitManifest(intake.database, holder, built))) return undefined;
+    if (!(await commitManifest(intake.database, holder, use))) return undefined;
     intake.reader.remember(accountId, digest, manifest);
   }
   await recordReceipts(intake, accountId, 'source', [digest]);

@@ -33,6 +33,8 @@ export interface Sources extends SourceReader {
   addBlobs(accountId: string, upload: Upload, scope?: Scope): Promise<void>;
   /** Throws `source_not_found` unless the account has it whole, and keeps `collect` off it for the grace period. */
   keep(accountId: string, digest: string, scope?: Scope): Promise<void>;
+  /** Takes back one `addFiles` or `keep`, whose publish was refused, so that the files do not use up the account's room. */
+  withdraw(accountId: string, digest: string): Promise<void>;
   /** Writes the files into a folder as copies, with links and run bits. */
   checkout(accountId: string, digest: string, directory: string): Promise<void>;
   /** Removes the account's manifests that are neither in use nor recent, and the blobs that only they held. */

@@ -1,3 +1,4 @@
+import type { Outcome } from '../../claim/outcome.js';
 import { publish, publishPreview } from '../../claim/publish.js';
 import { rerelease, rollback } from '../../claim/rerelease.js';
 import { deleteProject, unpublish } from '../../claim/take-offline.js';
@@ -23,17 +24,38 @@ export function publishingHandlers({ publishing, sources }: ApiDeps): Handlers<t
     return source.digest;
   }
 
+  /** Stores the files, asks for the claim, and lets go of the files if no deployment comes of it. */
+  async function withSource(
+    caller: Caller,
+    project: string,
+    source: Source,
+    ask: (digest: string) => Promise<Outcome>,
+  ): Promise<Outcome> {
+    const digest = await store(caller, project, source);
+    // If this fails, the files go at the end of their grace period.
+    const withdraw = () => sources.withdraw(caller.account.id, digest).catch(() => {});
+    const outcome = await ask(digest).catch(async (error) => {
+      // After any other error, the deployment may have been committed.
+      if (error instanceof ShiponceError) await withdraw();
+      throw error;
+    });
+    if (outcome.outcome === 'busy' && !outcome.sameInputs) await withdraw();
+    return outcome;
+  }
+
   return {
-    async publish(request) {
+    publish(request) {
       const { caller, params, body } = request;
-      const source = await store(caller, params.project, body.source);
-      return publish(publishing, { ...claimRequestOf(request), ...body, source, trust: trustOf(caller) });
+      return withSource(caller, params.project, body.source, (source) =>
+        publish(publishing, { ...claimRequestOf(request), ...body, source, trust: trustOf(caller) }),
+      );
     },
 
-    async preview(request) {
+    preview(request) {
       const { caller, params, body } = request;
-      const source = await store(caller, params.project, body.source);
-      return publishPreview(publishing, { ...claimRequestOf(request), ...body, source, trust: trustOf(caller) });
+      return withSource(caller, params.project, body.source, (source) =>
+        publishPreview(publishing, { ...claimRequestOf(request), ...body, source, trust: trustOf(caller) }),
+      );
     },
 
     rollback: (request) => rollback(publishing, { ...claimRequestOf(request), ...request.body }),

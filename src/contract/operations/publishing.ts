@@ -1,7 +1,7 @@
 import type { Operations } from '../operation.js';
 
 /** Inline files are held in memory. Archives and the manifest protocol are streamed, and may be far larger. */
-export const INLINE_BODY_LIMIT = 32 * 2 ** 20;
+export const INLINE_BODY_LIMIT = 32_000_000;
 
 export const publishingOperations = {
   publish: {

@@ -11,7 +11,7 @@ export const sourceOperations = {
     access: 'project',
     repeatable: true,
     body: (s) => s.manifestBody,
-    bodyLimit: 32 * 2 ** 20,
+    bodyLimit: 32_000_000,
     unparsed: true,
     answer: (s) => s.manifestAnswer,
     waitSeconds: STORING_SECONDS,

@@ -19,4 +19,6 @@ export const previews = [
     where ${IS_PREVIEW}`,
   'create index idempotency_keys_key on idempotency_keys (key)',
   'alter table tokens add column project_deleted_at bigint',
+  'alter table source_manifests add column holds integer not null default 1',
+  'alter table source_manifests add column upload text',
 ];

@@ -30,6 +30,10 @@ interface SourceManifests {
   digest: string;
   /** 1 if only builds have stored it, so that no client is about to publish it. */
   built: number;
+  /** How many publishes and builds have named it, less the publishes that were refused. */
+  holds: number;
+  /** Null unless it was uploaded ahead of a publish. `refused` if a publish of it was refused since. */
+  upload: 'waiting' | 'refused' | null;
   /** When it was last stored or named by a publish. */
   touched_at: number;
 }

@@ -34,10 +34,11 @@ export async function storedSizes(database: Database, accountId: string, hashes:
 
 export function checkRoom(limit: number | null, used: number, more: number): void {
   if (limit === null || more === 0 || used + more <= limit) return;
-  const mb = (bytes: number) => `${(bytes / MB).toFixed(2)} MB`;
+  // The limit is shown exactly, and the total is rounded up, so that it never looks as if it fits.
+  const total = Math.ceil((used + more) / (MB / 100)) / 100;
   throw new ShiponceError(
     'storage_limit_reached',
-    `The account may store ${mb(limit)}, and these files would take it to ${mb(used + more)} or more. Delete a project, publish smaller files, or ask the operator to raise the limit.`,
+    `The account may store ${limit / MB} MB, and these files would take it to about ${total} MB. Delete a project, publish smaller files, or ask the operator to raise the limit.`,
   );
 }
 

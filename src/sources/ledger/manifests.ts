@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import type { Database, Queries } from '../../database/database.js';
 import { withAccountLocked } from './account.js';
 import { blobsAmong, slices } from './lists.js';
@@ -12,11 +12,15 @@ export interface Holder {
 
 const heldBy = ({ digest, hashes }: Holder) => [...new Set(hashes).add(digest)].sort();
 
+/** Why a source is stored or named: ahead of a publish, by a publish, or as a build's output. */
+export type Use = 'upload' | 'publish' | 'build';
+
 /** Starts the manifest's grace period again. False if the account does not have it. */
-export async function touchManifest({ db, now }: Queries, accountId: string, digest: string, built = false) {
+export async function touchManifest({ db, now }: Queries, accountId: string, digest: string, use: Use) {
   const { numUpdatedRows } = await db
     .updateTable('source_manifests')
-    .set({ touched_at: now, ...(!built && { built: 0 }) })
+    .set({ touched_at: now, ...(use !== 'build' && { built: 0 }) })
+    .set(use === 'upload' ? { upload: 'waiting' } : { holds: sql`holds + 1` })
     .where('account_id', '=', accountId)
     .where('digest', '=', digest)
     .executeTakeFirstOrThrow();
@@ -36,10 +40,10 @@ export async function hasManifest({ db }: Queries, accountId: string, digest: st
 class Incomplete extends Error {}
 
 /** Makes the manifest a source. False, with nothing changed, unless the account has every one of its blobs. */
-export function commitManifest(database: Database, holder: Holder, built: boolean): Promise<boolean> {
+export function commitManifest(database: Database, holder: Holder, use: Use): Promise<boolean> {
   const { accountId, digest } = holder;
   return withAccountLocked(database, accountId, async (tx) => {
-    if (await touchManifest(tx, accountId, digest, built)) return true;
+    if (await touchManifest(tx, accountId, digest, use)) return true;
     for await (const slice of slices(heldBy(holder))) {
       const { numUpdatedRows } = await tx.db
         .updateTable('source_blobs')
@@ -51,21 +55,28 @@ export function commitManifest(database: Database, holder: Holder, built: boolea
     }
     await tx.db
       .insertInto('source_manifests')
-      .values({ account_id: accountId, digest, built: Number(built), touched_at: tx.now })
+      .values({
+        account_id: accountId,
+        digest,
+        built: Number(use === 'build'),
+        holds: Number(use !== 'upload'),
+        upload: use === 'upload' ? 'waiting' : null,
+        touched_at: tx.now,
+      })
       .execute();
     return true;
   }).catch((error) => (error instanceof Incomplete ? false : Promise.reject(error)));
 }
 
-/** Removes the manifest and lets go of its blobs, unless it has been touched since `touchedAt`. */
-export function dropManifest(database: Database, holder: Holder, touchedAt: number): Promise<void> {
+/** Removes the manifest and lets go of its blobs, if its row still meets the condition. */
+export function dropManifest(database: Database, holder: Holder, onlyIf: RawBuilder<boolean>): Promise<void> {
   const { accountId, digest } = holder;
   return withAccountLocked(database, accountId, async ({ db }) => {
     const { numDeletedRows } = await db
       .deleteFrom('source_manifests')
       .where('account_id', '=', accountId)
       .where('digest', '=', digest)
-      .where('touched_at', '=', touchedAt)
+      .where(onlyIf)
       .executeTakeFirstOrThrow();
     if (numDeletedRows === 0n) return;
     for await (const slice of slices(heldBy(holder))) {
