@@ -31,7 +31,11 @@ export async function dueHosts({ db, now }: Queries, config: Config, limit: numb
     .where('verified_at', 'is not', null)
     .select(['domains.name as host', 'account_id', kindOf('domain')]);
   if (!tlsCert) {
-    const slugs = projects.where('live_id', 'is not', null).where('slug', 'is not', null);
+    // Authorities list the names that they certify in public logs, and a preview's name is its only secret.
+    const slugs = projects
+      .where('parent_id', 'is', null)
+      .where('live_id', 'is not', null)
+      .where('slug', 'is not', null);
     served = served.unionAll(
       slugs.select([sql<string>`slug || ${`.${domain}`}`.as('host'), 'account_id', kindOf('slug')]),
     );

@@ -74,7 +74,7 @@ export async function openPublisher<Release = unknown>(options: PublisherOptions
     leaseMs: leaseSeconds * 1000,
     slugHoldMs: 0,
     reservedSlugs: new Set(RESERVED_SLUGS),
-    urlOf: options.urlOf ?? (() => null),
+    urlOf: (slug) => options.urlOf?.(slug) ?? null,
   };
   const following = new Following(publishing);
   const worker =

@@ -67,7 +67,7 @@ async function whatVisitorsSee({ db }: Queries, config: Config, project: Project
     .executeTakeFirst();
   if (!live?.release || !project.slug) return 'No version of this project is live.';
   const previous = `The previous version (deployment ${live.number})`;
-  const url = appUrl(config, project.slug);
+  const url = appUrl(config, project.slug, project.parent_id !== null);
   return live.failures && live.state !== 'ready' && live.state !== 'asleep'
     ? `${previous} is not running either. Shiponce keeps trying to start it at ${url}`
     : `${previous} is still live at ${url}`;

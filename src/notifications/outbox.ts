@@ -15,7 +15,7 @@ export function enqueueNotifications({ config }: { config: Config }) {
     await enqueueWebhooks(
       tx,
       project,
-      toDeployment(deployment, project, (slug) => appUrl(config, slug)),
+      toDeployment(deployment, project, (slug, isPreview) => appUrl(config, slug, isPreview)),
     );
     const email =
       deployment.status === 'failed' && config.smtpUrl && (await failureEmail(tx, config, project, deployment));

@@ -1,4 +1,5 @@
 import type { Deployment } from '../contract/deployments.js';
+import type { Warning } from '../contract/warnings.js';
 import type { Queries } from '../database/database.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
@@ -15,11 +16,22 @@ const nameOf = (project: Pick<ProjectRow, 'name'>) => project.name.replace(/\/.*
 /** Whether a deployment puts an app online, as opposed to taking it off. */
 export const servesApp = ({ kind }: Pick<DeploymentRow, 'kind'>) => kind !== 'unpublish' && kind !== 'delete';
 
+/** It follows from the server's settings and not from the build, so it is not stored. */
+const WITHOUT_HTTPS: Warning = {
+  code: 'preview_without_https',
+  message:
+    'This preview is served over plain HTTP, because a certificate of its own would put its unguessable address in public logs. Enter no real password in it. For HTTPS, ask the operator to supply a wildcard certificate.',
+};
+
 export function toDeployment(
   row: DeploymentRow,
-  project: Pick<ProjectRow, 'name' | 'live_id'>,
+  project: Pick<ProjectRow, 'name' | 'live_id' | 'parent_id'>,
   urlOf: UrlOf,
 ): Deployment {
+  const slug = servesApp(row) ? row.slug : null;
+  const isPreview = project.parent_id !== null;
+  const url = slug && urlOf(slug, isPreview);
+  const lacksHttps = isPreview && slug && url !== urlOf(slug);
   return {
     id: row.id,
     project: nameOf(project),
@@ -27,9 +39,9 @@ export function toDeployment(
     kind: row.kind,
     status: row.status,
     slug: row.slug,
-    url: row.slug && servesApp(row) ? urlOf(row.slug) : null,
+    url,
     error: JSON.parse(row.error ?? 'null'),
-    warnings: JSON.parse(row.warnings),
+    warnings: [...JSON.parse(row.warnings), ...(lacksHttps ? [WITHOUT_HTTPS] : [])],
     supersededBy: row.superseded_by,
     source: row.source,
     inputs: row.inputs,
@@ -50,7 +62,7 @@ export async function locateDeployment({ db }: Queries, id: string, urlOf: UrlOf
     .selectFrom('deployments')
     .innerJoin('projects', 'projects.id', 'deployments.project_id')
     .selectAll('deployments')
-    .select(['projects.name', 'projects.live_id', 'projects.account_id'])
+    .select(['projects.name', 'projects.live_id', 'projects.parent_id', 'projects.account_id'])
     .where('deployments.id', '=', id)
     .executeTakeFirst();
   if (!row) throw noSuchDeployment(id);

@@ -50,7 +50,7 @@ export async function describeProjects(
       parent: preview?.parent ?? null,
       label: preview?.label ?? null,
       slug: project.slug,
-      url: project.slug && urlOf(project.slug),
+      url: project.slug && urlOf(project.slug, project.parent_id !== null),
       state: live ? stateOf(instances.find((instance) => instance.deployment_id === live.id)) : 'offline',
       live,
       running: byId(project.claim_id),

@@ -8,7 +8,7 @@ export interface Projects {
   keyring: Keyring;
   slugHoldMs: number;
   reservedSlugs: ReadonlySet<string>;
-  urlOf(slug: string): string | null;
+  urlOf(slug: string, isPreview?: boolean): string | null;
   /** Never called inside a transaction. */
   limitsOf?(accountId: string): Promise<Limits>;
 }

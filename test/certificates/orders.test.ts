@@ -1,7 +1,11 @@
 import { expect, test } from 'vitest';
+import { dueHosts } from '../../src/certificates/due.js';
 import { challengeAnswer, endOrder, holdOrder, offerChallenge, takeOrder } from '../../src/certificates/orders.js';
 import { chargeShare } from '../../src/certificates/share.js';
+import { publishPreview } from '../../src/claim/publish.js';
+import { appUrl } from '../../src/config/public-url.js';
 import { insertAccount } from '../../src/identity/records.js';
+import { rig, shop } from '../claim/rig.js';
 import { onEachDatabase, testDatabase } from '../support/databases.js';
 
 const HOST = 'shop.example';
@@ -39,5 +43,25 @@ onEachDatabase('certificate orders', (dialect) => {
     expect([await granted(id), await granted(id), await granted('admin')]).toEqual([3, 0, 8]);
     await database.db.updateTable('certificate_charges').set({ expires_at: database.now }).execute();
     expect(await granted(id)).toBe(3);
+  });
+});
+
+onEachDatabase('a preview', (dialect) => {
+  test('is in no order, and without a wildcard has an HTTP URL and says why', async () => {
+    const config = { domain: 'apps.test', gatewayPort: 80, httpsPort: 443 };
+    const urlOf = (slug, isPreview) => appUrl(config, slug, isPreview);
+    const { publishing, database, goLive, take, complete, read } = await rig(dialect, { urlOf });
+    expect(await goLive('v1')).toMatchObject({ url: 'https://shop.apps.test', warnings: [] });
+    const draft = { ...shop, source: 'v2', trust: 'tenant', label: 'a', expiresInSeconds: 60 };
+    const { id, slug } = (await publishPreview(publishing, draft)).deployment;
+    await complete(await take());
+
+    expect((await dueHosts(database, config, 10)).map(({ host }) => host)).toEqual(['shop.apps.test']);
+    expect(await read(id)).toMatchObject({
+      url: `http://${slug}.apps.test`,
+      warnings: [{ code: 'preview_without_https' }],
+    });
+    config.tlsCert = 'wildcard.pem';
+    expect(await read(id)).toMatchObject({ url: `https://${slug}.apps.test`, warnings: [] });
   });
 });
