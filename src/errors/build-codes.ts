@@ -1,5 +1,8 @@
 export const buildCodes = {
-  nothing_to_publish: { status: 422, meaning: 'The source has no `index.html`, `package.json` or `Dockerfile`.' },
+  nothing_to_publish: {
+    status: 422,
+    meaning: 'The source has no `index.html`, `package.json` or `Dockerfile`, or a part that cannot be run.',
+  },
   invalid_settings: { status: 422, meaning: '`shiponce.json` or `package.json` is not valid. The message says where.' },
   build_failed: { status: 422, meaning: 'A build step failed. The message ends with its last output.' },
   build_timed_out: { status: 422, meaning: "The build ran past the account's build time limit." },

@@ -15,11 +15,16 @@ const SCRIPT =
 const GENERATED = /(^|\/)(node_modules\/|[^/]*[-.]lock\.(json|yaml)$|npm-shrinkwrap\.json$)/;
 const IMPORT = /(\bfrom|\bimport|\bimport\(|\brequire\()\s*['"]$/;
 const BUILDS_PATH = /dirname|cwd|root|dir\b|path|resolve|join/i;
-const SERVES_OWN_FOLDER = /static\(\s*(__dirname|process\.cwd\(\)|['"]\.\/?['"])\s*[,)]/;
+/** Servers that serve their whole folder, or that bundle the site in it as they run. */
+const SERVES_OWN_FOLDER =
+  /static\(\s*(__dirname|process\.cwd\(\)|['"]\.\/?['"])\s*[,)]|middlewareMode|vite-express|@fastify\/vite/;
+const IMPORTED_PACKAGE = /\b(?:from|import|require|resolve)[ (]+['"]((?:@[\w.-]+\/)?\w[\w.-]*)/g;
 
 export const mayNamePaths = (path: string) => (CODE.test(path) || SCRIPT.test(path)) && !GENERATED.test(path);
 
 export const textOf = (path: string, text: string): Text => ({ text, folder: folderOf(path), isCode: CODE.test(path) });
+
+export const importedPackages = (code: string) => Array.from(code.matchAll(IMPORTED_PACKAGE), ([, name = '']) => name);
 
 export const withoutComments = (code: string) => code.replace(/^[ \t]*(\/\/|\/\*(?!.*\*\/)|\*(?!\/)).*/gm, '');
 
@@ -33,7 +38,7 @@ export function mentioned(files: SourceFiles, root: string, { text, folder, isCo
   const plain = withoutComments(text)
     .replace(/\.\.\/?['"]\s*,\s*['"]/g, '../')
     .replaceAll('\\\\', '/');
-  if (SERVES_OWN_FOLDER.test(plain)) for (const path of paths) if (isIn(folder, path)) found.add(path);
+  if (SERVES_OWN_FOLDER.test(plain)) return paths;
   const names = new Set(['..', ...paths.flatMap((path) => [nameOf(path), stemOf(nameOf(path))])]);
 
   for (const { 0: word, index } of plain.matchAll(/[\p{L}\d_@.*/-]+/gu)) {

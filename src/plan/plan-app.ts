@@ -1,6 +1,7 @@
 import type { RuntimeName } from '../contract/release.js';
 import type { Warning } from '../contract/warnings.js';
-import { findServices, type Layout } from './layouts/find-services.js';
+import { findServices } from './layouts/find-services.js';
+import type { Layout } from './layouts/layout.js';
 import { leftOver } from './layouts/left-over.js';
 import { partsBelow } from './layouts/parts.js';
 import { withOmissions } from './omit.js';

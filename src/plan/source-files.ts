@@ -61,6 +61,12 @@ export class SourceFiles {
     return [...this.manifest.keys()].filter((path) => real === '' || path.startsWith(`${real}/`));
   }
 
+  /** The files and folders that are directly in a folder. */
+  children(folder: string): string[] {
+    const depth = folder ? this.real(folder).split('/').length + 1 : 1;
+    return [...new Set(this.below(folder).map((path) => path.split('/', depth).join('/')))];
+  }
+
   /** The same source, with these folders hidden. */
   without(folders: string[]): SourceFiles {
     if (folders.length === 0) return this;

@@ -133,7 +133,13 @@ describe('what a build does not get', () => {
 
   test('is always a server inside a folder that is served', async () => {
     const { web } = await byName({ 'index.html': '<a href="./server/index.js">', ...api('server/') });
-    expect(web.omit).toContain('server');
+    expect(web).toMatchObject({ omit: expect.arrayContaining(['server']), recipe: { type: 'node', outputs: [''] } });
+  });
+
+  test('is not the site, for a server whose build script also builds it', async () => {
+    const scripts = { build: 'vite build && tsc', start: 'node server.js' };
+    const { api } = await byName({ ...LAYOUTS['one-package'][0], ...vite('', { scripts }) });
+    expect(api.omit).toEqual(['Procfile', 'shiponce.json']);
   });
 
   test("does not count towards a custom install's key", async () => {

@@ -52,6 +52,7 @@ export const servesPages = (code: Code) =>
 export function servesFront(files: SourceFiles, code: Code, { front, back, whole }: Halves): boolean {
   const all = [...code];
   if (all.some(([, text]) => RUNS_BUNDLER.test(text))) return true;
+  if (front.root === back.root && all.some(([, text]) => /['"`/]dist['"`/]/.test(text))) return true;
   // A folder that is served may be named in another file, but a mere read of a file counts only where it stands.
   const texts = servesPages(code) ? all : all.filter(([, text]) => text.search(SERVES_FILES) >= 0);
   if (texts.length === 0) return false;

@@ -1,4 +1,5 @@
 import type { RuntimeName } from '../../contract/release.js';
+import type { Warning } from '../../contract/warnings.js';
 import { ShiponceError } from '../../errors/error.js';
 import { procfileCommands } from '../formats/procfile.js';
 import { dockerfileOf } from '../languages/dockerfile.js';
@@ -9,8 +10,8 @@ import { serverPackageOf } from '../languages/node/server-signs.js';
 import { workspaceOf } from '../languages/node/workspace.js';
 import { serverFileIn } from '../languages/server-files.js';
 import { settingsOf } from '../plan-services.js';
-import type { ServiceSettings } from '../settings.js';
-import { folderOf, isIn, nameOf, relativeTo, type SourceFiles, within } from '../source-files.js';
+import { SETTINGS_FILE, type ServiceSettings } from '../settings.js';
+import { folderOf, isIn, nameOf, relativeTo, type SourceFiles, shown, within } from '../source-files.js';
 
 /** A folder that looks like an app, or like one half of an app. */
 export interface Part {
@@ -121,4 +122,12 @@ export function reasonOf(files: SourceFiles, { root, refusal }: Part): string {
   const other = files.below(root).find((path) => OTHER_MANIFEST.test(relativeTo(root, path)));
   if (!other || files.has(within(root, 'package.json'))) return refusal?.message ?? '';
   return `${other} shows a language that needs a Dockerfile here. Add one to ${root ? `${root}/` : 'its folder'}.`;
+}
+
+export function notRun(files: SourceFiles, part: Part): Warning {
+  const what = part.role ? `a ${part.role} end` : 'an app';
+  const next = part.refusal
+    ? reasonOf(files, part)
+    : `To publish it too, list it under "services" in ${SETTINGS_FILE}, with "root": "${part.root}" and a "path" or a "type".`;
+  return { code: 'part_not_run', message: `${shown(part.root)} holds ${what} that is not published. ${next}` };
 }
