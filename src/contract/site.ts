@@ -4,6 +4,8 @@ export interface Site {
   files: string;
   /** The folder within it that is the site; '' for all of it. */
   root: string;
+  /** Files and folders within `files` that belong to the app's other services, and are not served. */
+  omit?: string[];
   /** Whether unknown page paths get `index.html`. Unset: they do unless the site has a `404.html`. */
   spa?: boolean;
   /** Patterns of files that are served though they look like server code, keys or databases. */

@@ -24,6 +24,8 @@ export interface Candidate {
   path?: string;
   /** The prefixes that the app's other services answer. */
   otherPaths?: string[];
+  /** Files and folders of the source that belong to the app's other services. */
+  omit?: string[];
 }
 
 export interface Reviewing {
@@ -57,7 +59,9 @@ export async function reviewSite(candidate: Candidate, reviewing: Reviewing): Pr
   }
 
   const { spa, publicFiles } = settings;
-  let site: Site = { files: output.digest, root, spa, publicFiles, mount: mount || undefined, ...rules };
+  const isBuilt = output.digest !== source.digest;
+  const omit = isBuilt || !candidate.omit?.length ? undefined : candidate.omit;
+  let site: Site = { files: output.digest, root, omit, spa, publicFiles, mount: mount || undefined, ...rules };
   const open = () => openSite(site, output.manifest, output.localPath);
   const look = (opened: OpenSite) => checkPage(siteFetcher(site, opened, isElsewhere), `${mount}/`);
   let opened = await open();
@@ -70,9 +74,9 @@ export async function reviewSite(candidate: Candidate, reviewing: Reviewing): Pr
     check = await look(opened);
   }
 
-  const app = new Tree(source.manifest, { root: appFolder }, source.localPath);
+  const app = new Tree(source.manifest, { root: appFolder, omit: candidate.omit }, source.localPath);
   (await reviewWithheld(opened, { app, isElsewhere })).forEach(warn);
-  if (output.digest !== source.digest) (await exposedVariables(opened.files.tree, env)).forEach(warn);
+  if (isBuilt) (await exposedVariables(opened.files.tree, env)).forEach(warn);
 
   const isMisplaced = check.assets.some(({ path, fault }) => fault && !isUnder(mount, path));
   pageWarnings(check, {

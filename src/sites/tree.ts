@@ -8,19 +8,22 @@ const MAX_LINKED_FOLDERS = 100;
 export class Tree {
   readonly root: string;
   readonly #prefixes: string[];
+  readonly #omit: string[];
 
   constructor(
     readonly manifest: Manifest,
-    { root, mount = '', base = '' }: Pick<Site, 'root' | 'mount' | 'base'>,
+    { root, omit = [], mount = '', base = '' }: Pick<Site, 'root' | 'omit' | 'mount' | 'base'>,
     readonly localPath: LocalPath,
   ) {
     this.root = followLinks(manifest, root);
+    this.#omit = omit;
     this.#prefixes = [mount + base, mount].filter(Boolean);
   }
 
   file(path: string): File | undefined {
-    const entry = this.manifest.get(this.#follow(path));
-    return isFile(entry) ? { path, hash: entry.hash, size: entry.size } : undefined;
+    const real = this.#follow(path);
+    const entry = this.manifest.get(real);
+    return isFile(entry) && !this.#isOmitted(real) ? { path, hash: entry.hash, size: entry.size } : undefined;
   }
 
   /** Where the path's links lead. A place outside the site is given by its path in the source. */
@@ -41,7 +44,7 @@ export class Tree {
     const folders = new Map([[this.root, '']]);
     for (const [folder, shownAt] of folders) {
       for (const [real, entry] of this.manifest) {
-        if (!isBelow(folder, real)) continue;
+        if (!isBelow(folder, real) || this.#isOmitted(real)) continue;
         const path = `${shownAt}/${folder ? real.slice(folder.length + 1) : real}`;
         const file = isFile(entry) ? { path, hash: entry.hash, size: entry.size } : this.file(path);
         if (file) files.push(file);
@@ -52,6 +55,10 @@ export class Tree {
       }
     }
     return files;
+  }
+
+  #isOmitted(real: string): boolean {
+    return this.#omit.some((path) => `${real}/`.startsWith(`${path}/`));
   }
 
   #follow(path: string): string {

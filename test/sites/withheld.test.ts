@@ -87,6 +87,18 @@ describe('server code, keys and databases', () => {
     expect(said).toContain('more/a.txt');
   });
 
+  test("include all that is in another service's folder, with no warning", async () => {
+    const source = {
+      'index.html': page(''),
+      'mailer/list.csv': 'ann',
+      'mailer/main.js': EXPRESS,
+      all: { link: 'mailer' },
+    };
+    const { get, warnings } = await publish(source, { omit: ['mailer'] });
+    for (const path of ['/mailer/list.csv', '/all/list.csv']) expect((await get(path)).status).toBe(404);
+    expect(warnings).toEqual([]);
+  });
+
   test('are served where publicFiles lists them, which opens no dotfile', async () => {
     const publicFiles = ['./key.pem', 'backend/', '**/*.{sqlite,php}', '.hidden'];
     const { get } = await publish({ ...files, '.hidden': 'x' }, { settings: { publicFiles } });
@@ -131,7 +143,8 @@ test.each(
     },
     'WebAssembly apps': {
       'index.html': page(`<script src="https://cdn.example.com/pyodide.js"></script><script src="js/app.js"></script>`),
-      'js/app.js': `fetch('data/books.sqlite'); fetch(base + 'films.db');`,
+      'js/app.js': `fetch('data/books.sqlite'); fetch(base + 'films.db'); load('assets/words.db');`,
+      'assets/assets/words.db': SQLITE,
       'data/books.sqlite': SQLITE,
       'data/films.db': SQLITE,
       'game/rules.py': 'def score(): pass',

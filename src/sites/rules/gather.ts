@@ -31,7 +31,10 @@ interface Gathered {
  * site, above it, and for other hosts. Throws rather than leave a password unapplied.
  */
 export async function gatherRules(candidate: Candidate, mount: string): Promise<Gathered> {
-  const { source, output, root, appFolder } = candidate;
+  const { root, appFolder, omit = [] } = candidate;
+  const isBuilt = candidate.output.digest !== candidate.source.digest;
+  const source = candidate.source.without(omit);
+  const output = isBuilt ? candidate.output : source;
   const read = (files: SourceFiles, path: string) => files.bytes(path, MAX_RULE_FILE_BYTES + 1);
   const notes: string[] = [];
   /** The contents that are applied already. A build often copies a rule file into the site. */
@@ -43,7 +46,6 @@ export async function gatherRules(candidate: Candidate, mount: string): Promise<
   }
   const hasOwnPasswords = applied.some(mayHoldPasswords);
 
-  const isBuilt = output.digest !== source.digest;
   const near = [...(isBuilt ? ['public', 'static'].map((name) => within(appFolder, name)) : upFrom(root)), appFolder];
   const folders = new Set([...near.filter((folder) => isBelow(appFolder, `${folder}/`)), ...upFrom(appFolder)]);
   const redirects: string[] = [];
@@ -62,11 +64,11 @@ export async function gatherRules(candidate: Candidate, mount: string): Promise<
       applied.push(bytes);
 
       const found = rulesIn(path, bytes, posix.basename(root));
+      const size = sizeOf(found);
       // Rules above the app speak of the whole project's paths, of which a mounted site has only some.
       const isShared = mount !== '' && !isBelow(appFolder, path);
       if (isShared) found.headers = found.headers.filter(([pattern = '']) => reaches(pattern, mount));
       if (isShared) found.redirects = [];
-      const size = [...found.redirects, ...found.headers.flat()].join('\n').length;
       if (size > room) {
         if (mayHoldPasswords(bytes)) throw unapplied(path, 'rules from outside the site are limited to 64 KB');
         notes.push(`${path}: all of it, as rules from outside the site are limited to 64 KB. Move them into the site.`);
@@ -110,7 +112,10 @@ function upFrom(folder: string): string[] {
   return folder === '' ? [''] : [folder, ...upFrom(folderOf(folder))];
 }
 
-/** The usable rules of one file, as lines, and a note for each of the others. */
+const sizeOf = ({ redirects, headers }: { redirects: string[]; headers: string[][] }) =>
+  [redirects, ...headers].reduce((size, lines) => lines.reduce((sum, line) => sum + line.length + 1, size), 0);
+
+/** The usable rules of one file, as lines, and a note for each of the others. Far too many to store are left unchecked. */
 function rulesIn(path: string, bytes: Buffer, siteFolder: string) {
   const name = posix.basename(path);
   const found = {
@@ -121,6 +126,7 @@ function rulesIn(path: string, bytes: Buffer, siteFolder: string) {
   };
   if (name === '_redirects' || name === '_headers') {
     found.notes = ruleNotes(name, bytes, path);
+    if (bytes.length > 2 * MAX_STORED_BYTES) return { ...found, redirects: [bytes.toString()] };
     readLines(bytes, (line) => {
       if (name === '_redirects') {
         if (parseRedirects(Buffer.from(line)).notes.length === 0) found.redirects.push(line);
@@ -136,6 +142,7 @@ function rulesIn(path: string, bytes: Buffer, siteFolder: string) {
     const translated = HOSTS[name]?.(new TextDecoder().decode(bytes), siteFolder);
     skipped.push(...(translated?.skipped ?? []));
     found.toServer = translated?.toServer ?? [];
+    if (translated && sizeOf(translated) > 2 * MAX_STORED_BYTES) return { ...found, ...translated };
     found.headers = (translated?.headers ?? []).map((block) => usableLines(block, (note) => skipped.push(note)));
     found.redirects = (translated?.redirects ?? []).filter((line) => {
       const [note] = parseRedirects(Buffer.from(line)).notes;

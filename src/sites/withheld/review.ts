@@ -121,8 +121,10 @@ async function needsOf(site: OpenSite, programs: Program[], isElsewhere: (path: 
   for (const { to, status } of site.redirects) {
     const path = to.replace(/[?#].*/, '').replace(/:[a-z]\w*/gi, '*');
     // A target that is all placeholder, such as `/:splat`, leads nowhere in particular.
-    const isSpecific = /^\/[^*/]/.test(path) && !(isRedirect(status) && path.includes('*'));
-    if (isSpecific) wanted.push({ path, why: `a rule leads to ${to}`, isCall: false });
+    const isSpecific = /^\/[^*/]/.test(path);
+    // Any other redirect may lead to a page of a single-page app.
+    if (isSpecific && (!isRedirect(status) || FUNCTION_PATH.test(path) || path.endsWith('.php')))
+      wanted.push({ path, why: `a rule leads to ${to}`, isCall: false });
   }
 
   await forEachInTurns(wanted.slice(0, 2000), async ({ path, why, isCall }) => {

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { COMPRESSED, type File, forEachInTurns, PAGE, SCRIPT } from '../reading.js';
 import type { Tree } from '../tree.js';
 import { ANY_USE, contentsOf, FUNCTION, LIKELY_SERVER, OTHER_LANGUAGE, plainName, type Suspicion } from './contents.js';
@@ -15,6 +16,8 @@ const SAMPLES = /\/(examples?|samples?|snippets?|tutorials?|_?downloads|_sources
 const DATA = /\.(json|ya?ml|toml|ini|cfg|conf|txt|csv|log)$/i;
 const MAX_SERVER_FILES = 500;
 const MAX_COMPUTED_ADDRESSES = 1000;
+const MAX_MISSING_ADDRESSES = 20_000;
+const ADDRESSES_PER_TURN = 1000;
 
 /** What the site's pages, and the scripts that they reach, refer to. */
 export interface BrowserSide {
@@ -91,6 +94,10 @@ export class Screen {
         if (offeredBy.some((use) => uses.get(path)?.has(use))) return true;
         const mayBeServer = this.#serverFolderOf(path) !== undefined;
         if (interprets && offeredBy.includes('mention') && /\.(pyc?|rb)$/.test(path) && !mayBeServer) return true;
+        // Some frameworks put a folder of their own before the names that an app gives its data.
+        const endings = [...path.matchAll(/(?!^)\//g)].map(({ index }) => path.slice(index));
+        const isData = offeredBy.includes('mention') && !mayBeServer && !SCRIPT.test(path);
+        if (isData && endings.some((ending) => uses.has(ending) && !this.tree.file(ending))) return true;
         return computed.some(({ start, end, use }) => {
           if (!offeredBy.includes(use) || !path.startsWith(start) || !path.endsWith(end)) return false;
           // Either the folder is given, or the whole name of a file that is not a script.
@@ -135,6 +142,7 @@ export class Screen {
     const { folders } = await this.#serverSide();
     const { localPath } = this.tree;
     const seen = new Set<string>();
+    let followed = 0;
     let next: { file: File; page: string }[] = [];
     const reach = (file: File, page: string) => {
       if (!seen.has(file.path)) next.push({ file, page });
@@ -145,15 +153,17 @@ export class Screen {
       const { references, interprets } = await referencesOf(localPath, file);
       side.interprets ||= interprets;
       for (const { address, use } of references) {
+        if (++followed % ADDRESSES_PER_TURN === 0) await setImmediate();
         // An import is relative to its script, and a fetch to the page.
         const from = use === 'load' ? [file.path, ...(address.startsWith('.') ? [] : [page])] : [page, file.path];
         for (const written of new Set(from.map((each) => resolveAddress(address, each)))) {
           const path = this.tree.file(written) ? written : this.tree.withoutPrefix(written);
           const [start = '', ...rest] = path.split('*');
           const end = rest.at(-1);
-          if (end?.includes('.') && side.computed.length < MAX_COMPUTED_ADDRESSES)
+          if (end?.includes('.') && !side.uses.get(path)?.has(use) && side.computed.length < MAX_COMPUTED_ADDRESSES)
             side.computed.push({ start, end, use });
           const target = use === 'load' ? this.#imported(path) : this.tree.file(path);
+          if (!target && side.uses.size > this.tree.manifest.size + MAX_MISSING_ADDRESSES) continue;
           const uses = side.uses.get(target?.path ?? path) ?? new Map<Use, string>();
           side.uses.set(target?.path ?? path, uses.set(use, uses.get(use) ?? file.path));
           if (!target || /link|download/.test(use) || seen.has(target.path)) continue;

@@ -18,7 +18,7 @@ export interface Script {
   references: Reference[];
 }
 
-const TOKENS_PER_TURN = 10_000;
+const TOKENS_PER_TURN = 2000;
 const IMPORT = /(?:^|[^\w$.])(?:from|import|import\s?\(|(?:__)?require\s?\()\s?$/;
 const CONDITIONAL = /(?:=>|\?|:|&&|\|\||\))\s?(?:await )?(?:import|(?:__)?require)\s?\(\s?$/;
 const LOAD = /(?:Worker|importScripts|register|addModule)\s?\(\s?(?:new URL\(\s?)?$/;
