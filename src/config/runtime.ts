@@ -18,6 +18,11 @@ export const runtimeSettings = {
     .default('auto')
     .describe("How the gateway reaches `docker` apps: at the container's address, or at a port on 127.0.0.1."),
   tenantAllow: ranges().describe("Private addresses or ranges that other accounts' builds and apps may reach."),
+  privateSubnets: z
+    .cidrv4('must be an IPv4 range, such as 10.212.0.0/14')
+    .refine((range) => Number(range.split('/')[1]) <= 24, 'must be a /24 or larger')
+    .default('10.212.0.0/14')
+    .describe('The addresses from which each project with private services gets a small network, in containers.'),
   registry: z
     .string()
     .regex(/^[a-z0-9.-]+(:\d+)?$/i, 'must be host:port, with no scheme or path')

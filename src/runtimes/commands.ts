@@ -1,5 +1,15 @@
+import { StringDecoder } from 'node:string_decoder';
 import type { Command } from '../contract/release.js';
 import { ShiponceError } from '../errors/error.js';
+import type { Execution } from './runtime.js';
+
+export type Output = NonNullable<Execution['output']>;
+
+/** Where a command's bytes go: to `output` if there is one, and else as text to the log. */
+export function outputOf({ output, log }: Pick<Execution, 'output' | 'log'>): Output {
+  const decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() };
+  return output ?? ((stream, bytes) => log(decoders[stream].write(bytes)));
+}
 
 export function labelOf(command: Command): string {
   return command.label ?? command.argv.join(' ');

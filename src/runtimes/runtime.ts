@@ -77,9 +77,11 @@ export interface InstanceState {
   service: string;
   /** False once it has exited and nothing but a new `start` would bring it back. */
   running: boolean;
+  /** Set while the runtime has yet to launch it, as when a node pulls its image. */
+  pending?: boolean;
   /** Such as "exit code 1" or "out of memory". */
   exit?: string;
-  /** `host:port` of each replica, at which gateways reach the port that it was told to use. */
+  /** `host:port` of each replica, at which gateways reach the port that it was told to use. A worker has none. */
   addresses: string[];
   /** The `HOST:PORT` that the app was given, where that is not its address. */
   told?: string;

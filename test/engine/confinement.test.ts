@@ -3,8 +3,10 @@ import { expect, test } from 'vitest';
 import { newId } from '../../src/database/ids.js';
 import { openDocker } from '../../src/runtimes/docker/engine.js';
 import { resumeAbandoned } from '../../src/runtimes/docker/volume-snapshot.js';
+import { answers } from '../../src/runtimes/health.js';
 import { APP, evaluate, shell, testRuntime } from '../runtimes/conformance-rig.js';
-import { BASE, DOCKER, docker } from './engine.js';
+import { CACHE, WITH_CACHE } from '../runtimes/conformance-services.js';
+import { BASE, containerOf, DOCKER, docker, networksOf } from './engine.js';
 
 test("the env reaches a Node build's steps, and no part of its image", async () => {
   const rig = await testRuntime(DOCKER);
@@ -24,7 +26,7 @@ test('an app has few rights, and is held to its limits', async () => {
   const address = await rig.healthy(spec);
   const status = await evaluate(address, `fs.readFileSync('/proc/self/status', 'utf8')`);
   expect(status).toMatch(/Uid:\t1000.*CapBnd:\t0*4fb\n.*NoNewPrivs:\t1/s);
-  const [details] = JSON.parse((await docker('inspect', `shiponce-app-${spec.name}`)).join(''));
+  const [details] = JSON.parse((await docker('inspect', await containerOf(spec))).join(''));
   expect(details).toMatchObject({
     Mounts: [],
     NetworkSettings: { Ports: {} },
@@ -41,12 +43,16 @@ test('an app has few rights, and is held to its limits', async () => {
     .toMatchObject({ exit: expect.stringMatching(/out of memory|137/) });
 });
 
-test('35 projects run at once', async () => {
+test('40 projects with a private service run at once, and leave no network', async () => {
   const rig = await testRuntime(DOCKER);
   const built = await rig.build({ Dockerfile: `FROM ${BASE}\nCMD ["httpd", "-f", "-p", "3000"]` });
-  const projects = Array.from({ length: 35 }, () => rig.start(built, { start: undefined }, { projectId: newId('p') }));
-  const addresses = await Promise.all((await Promise.all(projects)).map(rig.healthy));
-  expect(new Set(addresses).size).toBe(35);
+  const cache = { name: 'cache', type: 'private', start: undefined };
+  const start = () => rig.start(built, cache, { projectId: newId('p'), peers: [{ name: 'cache' }] });
+  const specs = await Promise.all(Array.from({ length: 40 }, start));
+  expect(new Set(await Promise.all(specs.map(rig.healthy))).size).toBe(40);
+  expect(await networksOf(rig)).toHaveLength(40);
+  await Promise.all(specs.map(({ name }) => rig.runtime.running.stop(name, 0)));
+  expect(await networksOf(rig)).toEqual([]);
 });
 
 test('an app that ignores PORT is reached, and one that binds localhost is told both addresses', async () => {
@@ -65,9 +71,20 @@ test('with loopback access an app is published on 127.0.0.1 alone', async () => 
   const rig = await testRuntime({ ...DOCKER, SHIPONCE_CONTAINER_ACCESS: 'loopback' });
   const spec = await rig.start(await rig.build(APP));
   const address = await rig.healthy(spec);
-  expect(await docker('port', `shiponce-app-${spec.name}`)).toEqual([`3000/tcp -> ${address}`]);
+  expect(await docker('port', await containerOf(spec))).toEqual([`3000/tcp -> ${address}`]);
   expect(address).toMatch(/^127\.0\.0\.1:/);
   expect(await rig.runtime.running.list()).toMatchObject([{ addresses: [address] }]);
+});
+
+test("with loopback access, the engine's proxy is not taken for a private service that does not listen", async () => {
+  const rig = await testRuntime({ ...DOCKER, SHIPONCE_CONTAINER_ACCESS: 'loopback' });
+  const built = await rig.build(WITH_CACHE);
+  const [up, deaf] = await Promise.all(
+    [CACHE, { ...CACHE, start: shell('sleep 600') }].map((service) => rig.start(built, service)),
+  );
+  const [address] = (await rig.runtime.running.inspect(deaf.name)).addresses;
+  expect(await answers(await rig.healthy(up), CACHE, '')).toBe(true);
+  expect(await answers(address, CACHE, '')).toBe(false);
 });
 
 test('an app that a killed backup left paused is resumed', async () => {
@@ -83,7 +100,7 @@ test('an app that a killed backup left paused is resumed', async () => {
     BASE,
     'true',
   );
-  await docker('pause', `shiponce-app-${spec.name}`);
+  await docker('pause', await containerOf(spec));
   await resumeAbandoned({ docker: await openDocker(), installationId: rig.installationId });
   expect(await evaluate(address, '1 + 1')).toBe(2);
 });

@@ -13,6 +13,13 @@ export const SWARM = { ...DOCKER, SHIPONCE_RUNTIME: 'swarm' };
 /** The lines that the docker command prints. */
 export const docker = async (...args) => (await execa('docker', args, { lines: true })).stdout;
 
+/** The id of an instance's container on this engine. */
+export const containerOf = async ({ name }) =>
+  (await docker('ps', '-aq', '--filter', `label=shiponce.instance=${name}`))[0];
+
+export const networksOf = ({ installationId }) =>
+  docker('network', 'ls', '-q', '--filter', `label=shiponce.installation=${installationId}`);
+
 /** A server on the engine, and a list of what it runs there. Its apps are removed after the test. */
 export async function engineServer(settings) {
   const swarm = settings.SHIPONCE_RUNTIME === 'swarm';

@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { conformance } from '../runtimes/conformance.js';
@@ -6,6 +7,7 @@ import { nodeApp } from '../scenarios/apps.js';
 import { killAtEachStage } from '../scenarios/recovery.js';
 import { republishUnderLoad } from '../scenarios/staying-online.js';
 import { visit } from '../support/visit.js';
+import { containerConformance } from './conformance.js';
 import { BASE, DOCKER, docker, engineServer, SWARM } from './engine.js';
 import { hostListener, neighbour, probe, reached } from './neighbours.js';
 
@@ -22,7 +24,10 @@ async function replicas(rig, spec) {
   return (await rig.runtime.running.inspect(spec.name)).addresses;
 }
 
-describe('the swarm runtime', () => conformance(SWARM));
+describe('the swarm runtime', () => {
+  conformance(SWARM);
+  containerConformance(SWARM);
+});
 
 test('on every node, only nodes reach an app, and tenants do not reach the host', async () => {
   const service = await hostListener();
@@ -76,7 +81,9 @@ test('an app follows its volume to another node, where its commands run and its 
   const spec = await rig.start(built, { volume: '/data', replicas: 2 }, { env: { FIXED_HOST: '127.0.0.1' } });
   await rig.runtime.running.run(spec, shell('echo kept >/data/note'));
   expect(await rig.runtime.running.run(spec, shell('cat /data/note; exit 2'))).toMatchObject({ code: 2 });
-  expect(rig.log).toContain('\nkept\n');
+  expect(rig.log).toContain('kept\n');
+  const typing = { ...spec, input: Readable.from(['text']) };
+  await expect(rig.runtime.running.run(typing, shell('sleep 600'))).rejects.toThrow('no input or terminal');
   await expect(rig.healthy(spec)).rejects.toThrow('listens on 127.0.0.1:3000, but is expected on 0.0.0.0:3000');
   expect(hostsOf((await rig.runtime.running.inspect(spec.name)).addresses)).toEqual([WORKER]);
   await expect(rig.runtime.volumes.export({ id: rig.projectId, projectId: rig.projectId })).rejects.toThrow(
@@ -114,13 +121,13 @@ test('an app on two nodes is republished 30 times with no lost request, and come
   // With the manager paused, the only replica goes to the worker.
   const [manager] = await docker('node', 'ls', '-q', '--filter', 'role=manager');
   await docker('node', 'update', '--availability', 'pause', manager);
-  const { url, id } = await server.deploy('shop', nodeApp('moving'));
+  const { url } = await server.deploy('shop', nodeApp('moving'));
   await docker('node', 'update', '--availability', 'active', manager);
-  expect(await docker('ps', '-q', '--filter', `name=${id}`)).toEqual([]);
+  expect(await docker('ps', '-q', '--filter', 'name=shiponce_shop')).toEqual([]);
   const before = JSON.parse((await visit(url)).text);
 
   process.kill(Number(WORKER_PID));
   const boot = async () => JSON.parse((await visit(url, '/', { headersTimeout: 2000 })).text).boot !== before.boot;
   await expect.poll(boot, { interval: 500, timeout: 180_000 }).toBe(true);
-  expect(await docker('ps', '-q', '--filter', `name=${id}`)).toHaveLength(1);
+  expect(await docker('ps', '-q', '--filter', 'name=shiponce_shop')).toHaveLength(1);
 });

@@ -2,6 +2,8 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
 import { APP, evaluate, keeping, node, processesWith, shell, testRuntime, workName } from './conformance-rig.js';
+import { runs } from './conformance-runs.js';
+import { services } from './conformance-services.js';
 
 const ENV = {
   PLAIN: 'a b',
@@ -11,6 +13,9 @@ const ENV = {
 
 /** What every runtime does alike. */
 export function conformance(settings) {
+  services(settings);
+  runs(settings);
+
   test('an instance gets its env byte for byte, and any process can find, read and stop it', async () => {
     const rig = await testRuntime(settings);
     const spec = await rig.start(await rig.build(APP), {}, { env: ENV });
@@ -79,6 +84,27 @@ export function conformance(settings) {
     expect(rig.site['index.html']).toBe('4\nlock two');
   });
 
+  test('builds side by side install once for each key, and each install is kept', async () => {
+    const rig = await testRuntime(settings);
+    const folders = ['a', 'b', 'c'];
+    const files = Object.fromEntries(folders.map((name) => [`${name}/lock`, name]));
+    const plan = (cwd) => ({
+      dependencies: {
+        key: cwd,
+        files: [`${cwd}/lock`],
+        steps: [{ ...shell('echo "installing $(cat lock)" | tee index.html'), cwd }],
+      },
+      outputs: [cwd],
+    });
+    const buildAll = async (names) => {
+      await Promise.all(names.map((name) => rig.build(files, plan(name))));
+      return (rig.log.match(/^installing \w$/gm) ?? []).sort();
+    };
+    expect(await buildAll([...folders, 'a'])).toEqual(['installing a', 'installing b', 'installing c']);
+    await rig.runtime.artifacts.sweep(keeping({ projectIds: new Set([rig.projectId]) }));
+    expect(await buildAll(folders)).toEqual([]);
+  });
+
   test('a build that fails, or leaves no site, says so', async () => {
     const rig = await testRuntime(settings);
     const failing = {
@@ -140,7 +166,7 @@ export function conformance(settings) {
     expect(await evaluate(address, append)).toBe('seed stopped migrated!');
   });
 
-  test('a sweep keeps what is in use, instances and other installations, and a stop ends an app that ignores it', async () => {
+  test('a sweep keeps what is in use, instances and other installations, and a stop ends an app whose event loop is blocked', async () => {
     const [rig, stranger] = await Promise.all([testRuntime(settings), testRuntime(settings)]);
     const name = workName();
     const [live, old, claimed, foreign] = await Promise.all([
@@ -157,8 +183,12 @@ export function conformance(settings) {
 
     const check = ({ runtime, specOf }, built) => runtime.running.run(specOf(built), node('--check', 'app.js'));
     await Promise.all([check(rig, live), check(rig, claimed), check(stranger, foreign)]);
+    expect(await Promise.all([live, old].map(({ artifact }) => rig.runtime.artifacts.has(artifact)))).toEqual([
+      true,
+      false,
+    ]);
     await expect(check(rig, old)).rejects.toThrow(/image|files/);
-    expect(await evaluate(address, `process.on('SIGTERM', () => {}); 'alive'`)).toBe('alive');
+    expect(await evaluate(address, `process.on('SIGTERM', () => { for (;;); }); 'alive'`)).toBe('alive');
     await rig.runtime.running.stop(spec.name, 0.2);
     await expect(evaluate(address, '1')).rejects.toThrow();
   });

@@ -16,6 +16,8 @@ export const BRIDGES: Record<Trust, string> = {
   'admin-account': 'shiponce-s',
   tenant: 'shiponce-t',
 };
+/** The start of the interface name of each project's own network. */
+export const PRIVATE_BRIDGE = 'shiponce-p';
 export const ANY_BRIDGE = 'shiponce-+';
 
 export interface Bridge {

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import dockerignoreModule from '@balena/dockerignore';
 import { ShiponceError } from '../../errors/error.js';
 import type { DockerfilePlan } from '../../plan/recipe.js';
+import { followLinks, isFile } from '../../sources/manifest.js';
 import type { BuildJob } from '../runtime.js';
 import type { TarEntry } from './source-tar.js';
 
@@ -33,9 +34,8 @@ export async function contextOf({ source }: BuildJob, plan: DockerfilePlan, dock
 
 /** A text file of the source, through links, without its BOM and with plain line ends. */
 export async function readText(source: BuildJob['source'], path: string): Promise<string | undefined> {
-  const entry = source.manifest.get(path);
-  if (entry && 'link' in entry) return readText(source, posix.join(posix.dirname(path), entry.link));
-  if (!entry) return undefined;
+  const entry = source.manifest.get(followLinks(source.manifest, path));
+  if (!isFile(entry)) return undefined;
   if (entry.size > MAX_TEXT_BYTES) throw new ShiponceError('build_failed', `${path} is larger than 1 MB. Shorten it.`);
   const text = new TextDecoder().decode(await readFile(await source.localPath(entry.hash)));
   if (text.includes('\0')) throw new ShiponceError('build_failed', `${path} is not UTF-8 text. Save it as UTF-8.`);

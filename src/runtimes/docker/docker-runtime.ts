@@ -5,7 +5,7 @@ import { createWorkshop } from './workshop.js';
 
 /** Runs builds and apps in containers on one engine. */
 export function createDockerRuntime(engine: Engine, scope: string): Runtime {
-  const workshop = createWorkshop(engine);
+  const workshop = createWorkshop(engine, 'bridge');
   return {
     name: 'docker',
     scope,

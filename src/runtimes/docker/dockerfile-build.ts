@@ -56,7 +56,7 @@ export async function buildDockerfile(engine: Engine, networking: Networking, jo
   if (await needsConfining(engine, job.trust)) {
     const classic = feature ? forClassicBuilder(parsed, (await engine.docker.version()).Arch) : parsed;
     const { dockerfile, images } = confineDockerfile(classic, job.env);
-    for (const image of images) await admitImage(engine, image, job);
+    for (const image of images) await admitImage(engine, image, job, 'dockerfile_refused');
     // RUN steps keep raw sockets, with which they could pose as a neighbour, so they get no neighbours.
     if (job.trust === 'tenant') await usingOwnBridge(engine, job.name, (name) => buildClassic(dockerfile, name));
     else await buildClassic(dockerfile, bridge.name);

@@ -4,6 +4,10 @@ import type { Attended } from '../runtime.js';
 import { type Engine, ignoring, reasonOf } from './engine.js';
 import { readProgress } from './streams.js';
 
+export const IMAGE_NAME = /^(?!.*\.\.)[a-z0-9][\w.:/@-]*$/i;
+/** The engine takes a few digits of an id for the whole of it. */
+export const IMAGE_ID = /^(sha256:)?[\da-f]+$/i;
+
 export const findImage = ({ docker }: Engine, image: string) => docker.getImage(image).inspect().catch(ignoring(404));
 
 export async function pullImage(

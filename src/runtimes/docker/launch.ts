@@ -2,13 +2,13 @@ import { posix } from 'node:path';
 import type { ImageInspectInfo } from 'dockerode';
 import type { Command } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
+import { DEFAULT_PORT, listens, peerVariables } from '../peers.js';
 import type { InstanceSpec } from '../runtime.js';
 import { envList } from './containers.js';
 import { NODE_LABEL } from './names.js';
 
 const HOST = '0.0.0.0';
-const DEFAULT_PORT = 3000;
-export const toldAt = (port: number | string | undefined) => `${HOST}:${port}`;
+export const toldAt = (port: string | undefined) => (port ? `${HOST}:${port}` : undefined);
 
 /**
  * A shell or a package manager ends on SIGTERM without waiting for the app, and the container ends with it. This
@@ -36,11 +36,19 @@ export interface Launch {
   argv: string[];
   cwd: string;
   env: string[];
-  port: number;
+  /** Unset for all but an instance that listens. */
+  port?: number;
   volumePath?: string;
 }
 
-export function launchOf(image: ImageInspectInfo, { service, env }: InstanceSpec, command?: Command): Launch {
+export type Purpose = 'instance' | 'run';
+
+export function launchOf(
+  image: ImageInspectInfo,
+  { service, env, peers }: InstanceSpec,
+  command: Command | undefined,
+  purpose: Purpose,
+): Launch {
   const { WorkingDir, Labels, Entrypoint, Cmd, StopSignal } = image.Config as typeof image.Config & {
     StopSignal?: string;
   };
@@ -55,12 +63,14 @@ export function launchOf(image: ImageInspectInfo, { service, env }: InstanceSpec
   const program = command
     ? argv[0]
     : [Entrypoint?.[0], Cmd?.[0]].find((each) => each && LAUNCHER.test(posix.basename(each)));
-  const relays = !StopSignal && LAUNCHER.test(posix.basename(program ?? ''));
-  const port = service.port ?? DEFAULT_PORT;
+  // A run is killed rather than asked to stop, and behind the relay it would get no input.
+  const relays = purpose === 'instance' && !StopSignal && LAUNCHER.test(posix.basename(program ?? ''));
+  const port = purpose === 'instance' && listens(service) ? (service.port ?? DEFAULT_PORT) : undefined;
+  const ofPeers = peerVariables(peers.map((peer) => ({ ...peer, host: peer.name, port: peer.port ?? DEFAULT_PORT })));
   return {
     argv: relays ? ['/bin/sh', '-c', RELAY_SIGNAL, 'shiponce', ...argv] : argv,
     cwd: folderOf(command),
-    env: envList({ ...command?.env, ...env, HOST, PORT: String(port) }),
+    env: envList({ ...ofPeers, ...command?.env, ...env, ...(port && { HOST, PORT: String(port) }) }),
     port,
     volumePath: service.volume && posix.resolve(folderOf(service.start), service.volume),
   };

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { isLoopback } from '../../config/loopback.js';
 import type { Trust } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
-import { ANY_BRIDGE, BRIDGES, type Bridge, sharedBridge } from './bridges.js';
+import { ANY_BRIDGE, BRIDGES, type Bridge, PRIVATE_BRIDGE, sharedBridge } from './bridges.js';
 import { runTool } from './containers.js';
 import { type Engine, reasonOf } from './engine.js';
 import {
@@ -62,7 +62,16 @@ export function createNetworking(engine: Engine): Networking {
 
   const isolateTenants = recent(async () => {
     try {
-      await apply({ name: 'SHIPONCE-TENANT', output: [], ...tenantRules(`${BRIDGES.tenant}+`, config.tenantAllow) });
+      const { input, forward, noIpv6 } = tenantRules(`${BRIDGES.tenant}+`, config.tenantAllow);
+      const own = `${PRIVATE_BRIDGE}+`;
+      await apply({
+        name: 'SHIPONCE-TENANT',
+        // A project's own network is only for traffic between its containers.
+        input: [...input, `-i ${own} ${REFUSE}`],
+        forward: [...forward, `-i ${own} ! -o ${own} ${REFUSE}`],
+        output: [],
+        noIpv6: [...noIpv6, own],
+      });
     } catch (error) {
       if (error instanceof ShiponceError) throw error;
       throw new ShiponceError(

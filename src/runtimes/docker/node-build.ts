@@ -4,7 +4,9 @@ import type { Command } from '../../contract/release.js';
 import { sha256 } from '../../files/hash-file.js';
 import type { NodePlan } from '../../plan/recipe.js';
 import { buildFailed, labelOf } from '../commands.js';
+import { slotOf } from '../installs.js';
 import type { BuildJob, Built } from '../runtime.js';
+import { takingTurns } from '../turns.js';
 import { confinement, createContainer, envList, execute, jobName, usingContainer } from './containers.js';
 import type { Engine } from './engine.js';
 import { findImage, nodeImage } from './images.js';
@@ -18,6 +20,8 @@ import { sourceTar, type TarEntry } from './source-tar.js';
 const NODE_USER = 1000;
 /** Steps keep their downloads and logs here, on a volume that is no part of the image. */
 const SCRATCH = { npm_config_cache: '/tmp/npm' };
+
+const inTurn = takingTurns();
 
 interface Stage {
   files: TarEntry[];
@@ -62,17 +66,18 @@ export async function buildNode(engine: Engine, networking: Networking, job: Bui
   let last: Stage = { files: source, steps: plan.build };
 
   if (dependencies?.files) {
-    const tag = DEPENDENCIES_PREFIX + sha256(`${base} ${dependencies.key}`);
-    if (await findImage(engine, `${repo}:${tag}`)) job.log('Dependencies are unchanged: using the cached ones.\n');
-    else {
-      const needed = new Set(dependencies.files);
-      const files = inApp([...job.source.manifest].filter(([path]) => needed.has(path)));
-      await stage(
-        base,
-        { files: [...files, ...(await npmSettings(job.trust))], steps: dependencies.steps },
-        commitAs(tag),
-      );
-    }
+    const tag = `${DEPENDENCIES_PREFIX}${slotOf(dependencies.steps)}-${sha256(`${base} ${dependencies.key}`)}`;
+    const needed = new Set(dependencies.files);
+    const installOnce = async () => {
+      if (await findImage(engine, `${repo}:${tag}`))
+        return job.log('Dependencies are unchanged: using the cached ones.\n');
+      const files = [
+        ...inApp([...job.source.manifest].filter(([path]) => needed.has(path))),
+        ...(await npmSettings(job.trust)),
+      ];
+      await stage(base, { files, steps: dependencies.steps }, commitAs(tag));
+    };
+    await inTurn(`${repo}:${tag}`, installOnce, job.signal);
     base = `${repo}:${tag}`;
   } else if (dependencies) {
     last = { files: [...source, ...(await npmSettings(job.trust))], steps: [...dependencies.steps, ...plan.build] };

@@ -3,19 +3,29 @@ import { StringDecoder } from 'node:string_decoder';
 
 const HEADER_BYTES = 8;
 
-/** The text of a stream in which the engine frames standard output and error. It reads no faster than it is read. */
-export async function* framedText(stream: AsyncIterable<Buffer | string>): AsyncGenerator<string> {
-  const [stdout, stderr] = [new StringDecoder(), new StringDecoder()];
+type Frame = [stream: 'stdout' | 'stderr', bytes: Buffer];
+
+/** The pieces of a stream in which the engine frames standard output and error. It reads no faster than it is read. */
+export async function* frames(stream: AsyncIterable<Buffer | string>): AsyncGenerator<Frame[]> {
   let pending = Buffer.alloc(0);
   for await (const chunk of stream) {
     pending = Buffer.concat([pending, chunk as Buffer]);
-    let text = '';
+    const whole: Frame[] = [];
     while (pending.length >= HEADER_BYTES) {
       const end = HEADER_BYTES + pending.readUInt32BE(4);
       if (pending.length < end) break;
-      text += (pending[0] === 2 ? stderr : stdout).write(pending.subarray(HEADER_BYTES, end));
+      whole.push([pending[0] === 2 ? 'stderr' : 'stdout', pending.subarray(HEADER_BYTES, end)]);
       pending = pending.subarray(end);
     }
+    yield whole;
+  }
+}
+
+/** Both of the framed streams as one text. */
+export async function* framedText(stream: AsyncIterable<Buffer | string>): AsyncGenerator<string> {
+  const decoders = { stdout: new StringDecoder(), stderr: new StringDecoder() };
+  for await (const whole of frames(stream)) {
+    const text = whole.map(([name, bytes]) => decoders[name].write(bytes)).join('');
     if (text) yield text;
   }
 }

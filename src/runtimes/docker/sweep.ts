@@ -2,12 +2,14 @@ import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ImageInfo } from 'dockerode';
 import { isClaimed } from '../commands.js';
+import { KEPT_SLOTS } from '../installs.js';
 import type { InUse } from '../runtime.js';
 import { removeContainer } from './containers.js';
 import { type Engine, ignoring } from './engine.js';
 import {
   BACKUP_TOOL,
   DEPENDENCIES_PREFIX,
+  INSTALLATION_LABEL,
   JOB_PREFIX,
   ours,
   PROJECT_LABEL,
@@ -17,9 +19,11 @@ import {
   TOOL_PREFIX,
   WORK_LABEL,
 } from './names.js';
+import type { PrivateNetworks } from './private-networks.js';
 
-/** Per project: installs of its dependencies, and ends of Dockerfile stages and failed builds. */
+/** Installs of its dependencies that a project keeps in each slot. */
 const KEPT_INSTALLS = 2;
+/** Ends of Dockerfile stages and of failed builds that a project keeps, for each artifact of one deployment. */
 const KEPT_STAGES = 6;
 /** Work that holds no claim, such as a restart or a backup in another process, is known to be dead only by its age. */
 const UNCLAIMED_SECONDS = 600;
@@ -29,7 +33,8 @@ export interface Sweeping {
   /** Whether this process is building the project, and so may be about to use any of its cache. */
   isBuilding(projectId: string): boolean;
   /** Called before an image that is also in the registry is removed. */
-  onDiscard?(image: ImageInfo): Promise<void>;
+  onDiscard?(image: ImageInfo, name: string): Promise<void>;
+  networks: PrivateNetworks;
 }
 
 const ageOf = (createdSeconds: number) => Date.now() / 1000 - createdSeconds;
@@ -39,13 +44,21 @@ export function isLeftOver({ work }: Pick<InUse, 'work'>, name: string, createdS
   return /^[^-]+-\d+(-|$)/.test(name) ? !isClaimed(work, name) : ageOf(createdSeconds) > UNCLAIMED_SECONDS;
 }
 
-export async function endStrayContainers(engine: Engine, claims: () => Promise<Set<string>>): Promise<void> {
-  const jobs = await engine.docker.listContainers({ all: true, filters: { ...ours(engine), name: [JOB_PREFIX] } });
+export async function endStrayContainers(
+  engine: Engine,
+  networks: PrivateNetworks,
+  claims: () => Promise<Set<string>>,
+) {
+  const jobs = await engine.docker.listContainers({
+    all: true,
+    filters: { ...ours(engine), name: [`^/?${JOB_PREFIX}`] },
+  });
   if (jobs.length === 0) return;
   const work = await claims();
-  for (const { Id, Names, Created } of jobs) {
-    if (isLeftOver({ work }, Names[0]?.slice(1 + JOB_PREFIX.length) ?? '', Created))
-      await removeContainer(engine.docker.getContainer(Id));
+  for (const { Id, Names, Labels } of jobs) {
+    if (isClaimed(work, Names[0]?.slice(1 + JOB_PREFIX.length) ?? '')) continue;
+    await removeContainer(engine.docker.getContainer(Id));
+    await networks.removeIfUnused(Labels[PROJECT_LABEL] ?? '');
   }
 }
 
@@ -54,9 +67,10 @@ export async function sweepEngine(engine: Engine, inUse: () => Promise<InUse>, s
   const { docker } = engine;
   const filters = ours(engine);
   const [containers, networks, images, siteCopies] = await Promise.all([
-    docker.listContainers({ all: true, filters: { ...filters, name: [JOB_PREFIX, TOOL_PREFIX] } }),
+    docker.listContainers({ all: true, filters: { ...filters, name: [`^/?${JOB_PREFIX}`, `^/?${TOOL_PREFIX}`] } }),
     docker.listNetworks({ filters }),
-    docker.listImages({ filters }),
+    // A pinned image has no label of ours.
+    docker.listImages(),
     readdir(siteCopiesIn(engine)).catch(() => []),
   ]);
   const used = await inUse();
@@ -74,7 +88,9 @@ export async function sweepEngine(engine: Engine, inUse: () => Promise<InUse>, s
   }
 
   for (const { Id, Labels, Created } of networks) {
-    if (!isLeftOver(used, Labels?.[WORK_LABEL] ?? '', Date.parse(Created) / 1000)) continue;
+    const projectId = Labels?.[PROJECT_LABEL];
+    if (projectId) await sweeping.networks.removeIfUnused(projectId);
+    if (projectId || !isLeftOver(used, Labels?.[WORK_LABEL] ?? '', Date.parse(Created) / 1000)) continue;
     await docker
       .getNetwork(Id)
       .remove()
@@ -85,27 +101,46 @@ export async function sweepEngine(engine: Engine, inUse: () => Promise<InUse>, s
 }
 
 async function sweepImages(engine: Engine, images: ImageInfo[], used: InUse, sweeping: Sweeping): Promise<void> {
+  // By a name, the engine removes the image itself only when it has no other.
   const removeImage = (name: string) => engine.docker.getImage(name).remove().catch(ignoring(404, 409));
-  const seen = new Map<string, number>();
-  function isSpareCache(projectId: string, kind: string, kept: number): boolean {
-    const rank = (seen.get(`${projectId} ${kind}`) ?? 0) + 1;
-    seen.set(`${projectId} ${kind}`, rank);
-    return !used.projectIds.has(projectId) || (rank > kept && !sweeping.isBuilding(projectId));
+  const prefix = repositoryOf(engine, '');
+  const isSpare = (projectId: string, surplus: boolean) =>
+    !used.projectIds.has(projectId) || (surplus && !sweeping.isBuilding(projectId));
+  const counts = new Map<string, number>();
+  const count = (key: string) => counts.set(key, (counts.get(key) ?? 0) + 1).get(key) as number;
+
+  const widths = new Map<string, number>();
+  for (const artifact of used.artifacts) {
+    const { repo, tag } = splitImage(artifact);
+    const width = count(`${repo} ${tag.split('-')[0]}`);
+    widths.set(repo, Math.max(widths.get(repo) ?? 1, width));
   }
 
-  const prefix = repositoryOf(engine, '');
+  const surplusSlots = new Set<string>();
+  function isSurplusInstall(projectId: string, tag: string): boolean {
+    const [slot, key] = tag.slice(DEPENDENCIES_PREFIX.length).split('-');
+    if (!key) return true;
+    const rank = count(`${projectId} slot ${slot}`);
+    if (rank === 1 && count(`${projectId} slots`) > KEPT_SLOTS) surplusSlots.add(`${projectId} ${slot}`);
+    return rank > KEPT_INSTALLS || surplusSlots.has(`${projectId} ${slot}`);
+  }
+
   for (const image of images.toSorted((a, b) => b.Created - a.Created)) {
     const names = namesOf(image);
-    if (names.length === 0 && isSpareCache(image.Labels?.[PROJECT_LABEL] ?? '', 'stage', KEPT_STAGES))
-      await removeImage(image.Id);
+    if (names.length === 0 && image.Labels?.[INSTALLATION_LABEL] === engine.installationId) {
+      const projectId = image.Labels[PROJECT_LABEL] ?? '';
+      const kept = KEPT_STAGES * (widths.get(prefix + projectId) ?? 1);
+      if (isSpare(projectId, count(`${projectId} stages`) > kept)) await removeImage(image.Id);
+    }
     for (const name of names.filter((each) => each.includes(prefix))) {
       // The registry's host comes before the name of a pushed image.
       const artifact = name.slice(name.indexOf(prefix));
       const { repo, tag } = splitImage(artifact);
       if (tag.startsWith(DEPENDENCIES_PREFIX)) {
-        if (isSpareCache(repo.slice(prefix.length), 'install', KEPT_INSTALLS)) await removeImage(name);
+        const projectId = repo.slice(prefix.length);
+        if (isSpare(projectId, isSurplusInstall(projectId, tag))) await removeImage(name);
       } else if (!used.artifacts.has(artifact) && isLeftOver(used, tag, image.Created)) {
-        if (name !== artifact) await sweeping.onDiscard?.(image);
+        if (name !== artifact) await sweeping.onDiscard?.(image, name);
         await removeImage(name);
       }
     }

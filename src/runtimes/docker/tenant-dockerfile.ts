@@ -1,5 +1,6 @@
 import { ShiponceError } from '../../errors/error.js';
 import { buildKitFeature, type Dockerfile, declaredArguments, type Instruction } from './dockerfile.js';
+import { IMAGE_ID, IMAGE_NAME } from './images.js';
 
 const KEYWORDS = new Set(
   'ADD ARG CMD COPY ENTRYPOINT ENV EXPOSE FROM HEALTHCHECK LABEL MAINTAINER RUN SHELL STOPSIGNAL USER VOLUME WORKDIR'.split(
@@ -7,7 +8,7 @@ const KEYWORDS = new Set(
   ),
 );
 
-export const refused = (message: string) => new ShiponceError('dockerfile_refused', message);
+const refused = (message: string) => new ShiponceError('dockerfile_refused', message);
 
 /**
  * The engine carries out `FROM`, `COPY --from` and `ADD` itself, outside any container: it would read another account's
@@ -31,11 +32,9 @@ export function confineDockerfile(dockerfile: Dockerfile, env: Record<string, st
   const images = new Set<string>();
 
   function reference(name: string, earlierStages: (string | undefined)[]): string {
-    if (!/^[a-z0-9][\w.:/@-]*$/i.test(name))
-      throw refused(`"${name}" in the Dockerfile is not the name of an image or a stage.`);
+    if (!IMAGE_NAME.test(name)) throw refused(`"${name}" in the Dockerfile is not the name of an image or a stage.`);
     if (earlierStages.includes(name.toLowerCase())) return name.toLowerCase();
-    if (/^(sha256:)?[\da-f]+$/i.test(name))
-      throw refused(`"${name}" in the Dockerfile is an image id. Name a public image.`);
+    if (IMAGE_ID.test(name)) throw refused(`"${name}" in the Dockerfile is an image id. Name a public image.`);
     if (name !== 'scratch') images.add(name);
     return name;
   }

@@ -2,11 +2,11 @@ import { lookup } from 'node:dns/promises';
 import { networkInterfaces } from 'node:os';
 import { isInRanges, mayReach } from '../../config/may-reach.js';
 import type { Trust } from '../../contract/release.js';
+import { ShiponceError } from '../../errors/error.js';
 import type { Attended } from '../runtime.js';
 import type { Engine } from './engine.js';
 import { nodeImage, pullImage } from './images.js';
 import { TRUST_LABEL } from './names.js';
-import { refused } from './tenant-dockerfile.js';
 
 /** A project token may sit in a browser, so its Dockerfiles are confined too once there are tenants' images to read. */
 export async function needsConfining({ docker }: Engine, trust: Trust): Promise<boolean> {
@@ -14,8 +14,14 @@ export async function needsConfining({ docker }: Engine, trust: Trust): Promise<
   return (await docker.listImages({ all: true, filters: { label: [`${TRUST_LABEL}=tenant`] } })).length > 0;
 }
 
-/** Lets another account build on an image only if anyone could: it is the Node image, or a public registry gives it. */
-export async function admitImage(engine: Engine, name: string, attended: Attended): Promise<void> {
+/** Lets another account use an image only if anyone could: it is the Node image, or a public registry gives it. */
+export async function admitImage(
+  engine: Engine,
+  name: string,
+  attended: Attended,
+  code: 'dockerfile_refused' | 'image_refused',
+) {
+  const refused = (message: string) => new ShiponceError(code, message);
   const isNodeImage = name === engine.config.nodeImage;
   if (!isNodeImage && !(await isPublic(engine, name))) {
     throw refused(`The image ${name} is in a registry on a private network. Use an image from a public registry.`);
@@ -24,6 +30,7 @@ export async function admitImage(engine: Engine, name: string, attended: Attende
   if (image.Config.OnBuild?.length) {
     throw refused(`The image ${name} has ONBUILD steps, which cannot be checked. Use a variant without them.`);
   }
+  return image;
 }
 
 async function isPublic({ config }: Engine, name: string): Promise<boolean> {

@@ -2,6 +2,7 @@ import { text } from 'node:stream/consumers';
 import type { Container, ImageInspectInfo, MountSettings } from 'dockerode';
 import { extract } from 'tar-stream';
 import type { Volume } from '../runtime.js';
+import { takingTurns } from '../turns.js';
 import { createContainer, createTool, removeContainer, runTool, uniqueSuffix, usingContainer } from './containers.js';
 import { type Engine, ignoring } from './engine.js';
 import { BACKUP_TOOL, labelsOf, ours, TOOL_PREFIX, volumeOf } from './names.js';
@@ -20,6 +21,8 @@ export function createVolumes(engine: Engine) {
   /** Who each volume was last given to, to spare the next start that work. */
   const givenTo = new Map<string, string>();
 
+  const inTurn = takingTurns();
+
   async function remove({ id }: Volume): Promise<void> {
     givenTo.delete(id);
     // Swarm removes the containers of ended tasks in its own time.
@@ -37,27 +40,28 @@ export function createVolumes(engine: Engine) {
     remove,
 
     /** Makes the volume if it is new, with the image's files at that path, and gives it to the image's user. */
-    async prepare({ id, projectId }: Volume, image: ImageInspectInfo, path: string): Promise<void> {
-      const exists = await findVolume(engine, id);
-      const { User = '' } = image.Config;
-      if (exists && givenTo.get(id) === User) return;
-      if (!exists) await createVolume(engine, { id, projectId });
-      const seeding = await createContainer(engine, TOOL_PREFIX + uniqueSuffix(), {
-        Image: image.Id,
-        Entrypoint: ['never-started'],
-        Labels: labelsOf(engine, projectId),
-        HostConfig: {
-          NetworkMode: 'none',
-          Mounts: [{ Type: 'volume', Source: volumeOf(engine, id), Target: path }],
-        },
-      });
-      const uid = await usingContainer(seeding, () => uidOf(seeding, User));
-      if (uid !== '0') {
-        const argv = ['find', '/volume', '!', '-user', uid, '-exec', 'chown', '-h', uid, '{}', '+'];
-        await runTool(engine, argv, { Mounts: [mountOf(engine, id, '/volume')] });
-      }
-      givenTo.set(id, User);
-    },
+    prepare: ({ id, projectId }: Volume, image: ImageInspectInfo, path: string) =>
+      inTurn(id, async () => {
+        const exists = await findVolume(engine, id);
+        const { User = '' } = image.Config;
+        if (exists && givenTo.get(id) === User) return;
+        if (!exists) await createVolume(engine, { id, projectId });
+        const seeding = await createContainer(engine, TOOL_PREFIX + uniqueSuffix(), {
+          Image: image.Id,
+          Entrypoint: ['never-started'],
+          Labels: labelsOf(engine, projectId),
+          HostConfig: {
+            NetworkMode: 'none',
+            Mounts: [{ Type: 'volume', Source: volumeOf(engine, id), Target: path }],
+          },
+        });
+        const uid = await usingContainer(seeding, () => uidOf(seeding, User));
+        if (uid !== '0') {
+          const argv = ['find', '/volume', '!', '-user', uid, '-exec', 'chown', '-h', uid, '{}', '+'];
+          await runTool(engine, argv, { Mounts: [mountOf(engine, id, '/volume')] });
+        }
+        givenTo.set(id, User);
+      }),
 
     async import({ id, projectId }: Volume, tar: NodeJS.ReadableStream): Promise<void> {
       await remove({ id, projectId });

@@ -1,15 +1,18 @@
 import type { Command } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
 import type { Artifacts, Execution, Exit, InstanceSpec, Volume } from '../runtime.js';
-import { confinement, createContainer, jobName, runToEnd, usingContainer } from './containers.js';
+import { confinement } from './containers.js';
 import { buildDockerfile } from './dockerfile-build.js';
 import { type Engine, reasonOf, statusOf } from './engine.js';
 import { findImage, loadImage, releaseImage } from './images.js';
-import { launchOf } from './launch.js';
+import { launchOf, type Purpose } from './launch.js';
 import { labelsOf } from './names.js';
 import { createNetworking, RULES_REFRESH_MS } from './networking.js';
 import { buildNode } from './node-build.js';
+import { pinImage } from './pinned-image.js';
+import { createPrivateNetworks } from './private-networks.js';
 import { repeat } from './repeat.js';
+import { runInContainer } from './runs.js';
 import { endStrayContainers, type Sweeping, sweepEngine } from './sweep.js';
 import { resumeAbandoned, snapshotVolume } from './volume-snapshot.js';
 import { createVolumes, mountOf } from './volumes.js';
@@ -17,16 +20,17 @@ import { createVolumes, mountOf } from './volumes.js';
 export type Workshop = ReturnType<typeof createWorkshop>;
 
 /** All that happens on the server's own engine under both `docker` and `swarm`: everything but running the apps. */
-export function createWorkshop(engine: Engine, onDiscard?: Sweeping['onDiscard']) {
+export function createWorkshop(engine: Engine, driver: 'bridge' | 'overlay', onDiscard?: Sweeping['onDiscard']) {
   const networking = createNetworking(engine);
   const volumes = { ...createVolumes(engine), export: (volume: Volume) => snapshotVolume(engine, volume) };
+  const networks = createPrivateNetworks(engine, driver);
   const building = new Set<{ projectId: string }>();
   const isBuilding = (projectId: string) => [...building].some((job) => job.projectId === projectId);
 
   /** The options of a container that runs a release, with its volume made ready. */
-  async function containerFor(spec: InstanceSpec, command: Command | undefined) {
+  async function containerFor(spec: InstanceSpec, command: Command | undefined, purpose: Purpose) {
     const [image, bridge] = await Promise.all([releaseImage(engine, spec.artifact), networking.bridgeFor(spec.trust)]);
-    const { argv, cwd, env, port, volumePath } = launchOf(image, spec, command);
+    const { argv, cwd, env, port, volumePath } = launchOf(image, spec, command, purpose);
     const volume =
       volumePath && spec.volumeId ? { id: spec.volumeId, projectId: spec.projectId, path: volumePath } : undefined;
     if (volume) await volumes.prepare(volume, image, volume.path);
@@ -47,9 +51,9 @@ export function createWorkshop(engine: Engine, onDiscard?: Sweeping['onDiscard']
 
   const artifacts: Artifacts = {
     async build(job, plan) {
-      if (plan.type === 'image') throw new ShiponceError('build_failed', 'This server cannot run a ready-made image.');
       building.add(job);
       try {
+        if (plan.type === 'image') return await pinImage(engine, job, plan);
         return await (plan.type === 'node'
           ? buildNode(engine, networking, job, plan)
           : buildDockerfile(engine, networking, job, plan));
@@ -62,16 +66,14 @@ export function createWorkshop(engine: Engine, onDiscard?: Sweeping['onDiscard']
     },
 
     has: async (artifact) => (await findImage(engine, artifact)) !== undefined,
-    sweep: (inUse) => sweepEngine(engine, inUse, { isBuilding, onDiscard }),
+    sweep: (inUse) => sweepEngine(engine, inUse, { isBuilding, onDiscard, networks }),
     export: (artifact) => engine.docker.getImage(artifact).get(),
     import: (_artifact, tar) => loadImage(engine, tar),
   };
 
-  async function run(spec: Execution, command: Command | undefined): Promise<Exit> {
-    const { options } = await containerFor(spec, command);
-    const container = await createContainer(engine, jobName(spec.name), options);
-    const code = await usingContainer(container, () => runToEnd(container, spec.log), { signal: spec.signal });
-    return { code, exit: `exit code ${code}` };
+  async function run(execution: Execution, command: Command | undefined): Promise<Exit> {
+    const { options } = await containerFor(execution, command, 'run');
+    return runInContainer(engine, networks, execution, options);
   }
 
   /** Chores for as long as an orchestrator watches. */
@@ -80,7 +82,7 @@ export function createWorkshop(engine: Engine, onDiscard?: Sweeping['onDiscard']
     void repeat(engine, 15_000, signal, () => resumeAbandoned(engine));
   }
 
-  const endStrays = (work: () => Promise<Set<string>>) => endStrayContainers(engine, work);
+  const endStrays = (work: () => Promise<Set<string>>) => endStrayContainers(engine, networks, work);
 
-  return { artifacts, run, endStrays, networking, volumes, containerFor, tend };
+  return { artifacts, run, endStrays, networking, networks, volumes, containerFor, tend };
 }

@@ -6,11 +6,14 @@ import { buildFailed, labelOf } from '../commands.js';
 import { registrySettings } from '../registry-settings.js';
 import type { BuildJob, Built } from '../runtime.js';
 import { findSite } from '../site-output.js';
+import { takingTurns } from '../turns.js';
 import { withCommands } from './commands.js';
 import { type DependencyCache, expireDownloads } from './dependency-cache.js';
-import { homeOf, withAuthorities, writeRegistrySettings } from './environment.js';
+import { environmentOf, homeOf, withAuthorities, writeRegistrySettings } from './environment.js';
 import { discard, type Folders } from './folders.js';
 import { hideParentPackages } from './parent-packages.js';
+
+const inTurn = takingTurns();
 
 /** Builds in the folder that the app will run in, since builds write their own path into their output. */
 export async function buildInFolder(folders: Folders, cache: DependencyCache, job: BuildJob, plan: NodePlan) {
@@ -24,26 +27,30 @@ export async function buildInFolder(folders: Folders, cache: DependencyCache, jo
       async function runAll(steps: Command[]) {
         for (const step of steps) {
           job.log(`$ ${labelOf(step)}\n`);
-          const { code, exit } = await run(withAuthorities(step), release);
+          const { code, exit } = await run(
+            step.argv,
+            join(release, step.cwd),
+            environmentOf(folders, job, withAuthorities(step)),
+          );
           if (code !== 0) throw buildFailed(step, exit);
         }
       }
       async function install(steps: Command[]) {
         const home = homeOf(folders, job.projectId);
-        await expireDownloads(folders, home);
+        await inTurn(home, () => expireDownloads(folders, home));
         await writeRegistrySettings(home, await registrySettings());
-        await runAll(steps);
+        // Two installs by Yarn 1 at once damage the downloads that they share.
+        const isYarn = steps.some(({ argv }) => argv.join(' ').includes('yarn'));
+        await (isYarn ? inTurn(`yarn ${home}`, () => runAll(steps), job.signal) : runAll(steps));
       }
 
       if (dependencies?.files) {
-        if (await cache.restore(job.projectId, dependencies.key, release, job.signal)) {
-          job.log('Dependencies are unchanged: using the cached ones.\n');
-        } else {
-          await copyFiles(job.source, dependencies.files, release);
-          await install(dependencies.steps);
-          for (const path of dependencies.files) await rm(join(release, path), { force: true });
-          await cache.save(job.projectId, dependencies.key, release, job.signal);
-        }
+        const { files, steps } = dependencies;
+        await cache.provide(job, dependencies, release, async () => {
+          await copyFiles(job.source, files, release);
+          await install(steps);
+          for (const path of files) await rm(join(release, path), { force: true });
+        });
       }
       await job.source.checkout(release);
       if (dependencies && !dependencies.files) await install(dependencies.steps);
@@ -58,7 +65,7 @@ export async function buildInFolder(folders: Folders, cache: DependencyCache, jo
     await discard(folders, release);
     throw error;
   } finally {
-    if (dependencies?.files) cache.replenish(job.projectId, dependencies.key);
+    if (dependencies?.files) cache.replenish(job.projectId, dependencies);
   }
 }
 

@@ -4,28 +4,33 @@ import { mkdir, rm } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Command } from '../../contract/release.js';
-import type { Attended, Exit, Work } from '../runtime.js';
-import { environmentOf, homeOf } from './environment.js';
+import { outputOf } from '../commands.js';
+import type { Attended, Execution, Exit, Work } from '../runtime.js';
+import { homeOf } from './environment.js';
 import type { Folders } from './folders.js';
 import { endTree, markOf, signalGroups } from './process-tree.js';
+import { inTerminal } from './terminal.js';
 
 const CANCEL_GRACE_SECONDS = 1;
+const LAST_OUTPUT_MS = 2000;
 
-/** Runs a command in a release's folder. */
-export type RunCommand = (command: Command, release: string) => Promise<Exit>;
+type Job = Work & Attended & Pick<Execution, 'input' | 'terminal' | 'output'>;
 
-/** Lets `work` run commands, and ends whatever they leave. Its folder tells `sweep` to do so if the server dies. */
-export async function withCommands<T>(folders: Folders, job: Work & Attended, work: (run: RunCommand) => Promise<T>) {
+export type RunCommand = (argv: string[], cwd: string, env: NodeJS.ProcessEnv) => Promise<Exit>;
+
+/** Lets `work` run commands, and ends whatever they leave. Its folder tells `endStrays` to do so if the server dies. */
+export async function withCommands<T>(folders: Folders, job: Job, work: (run: RunCommand) => Promise<T>) {
   const folder = join(folders.work, job.name);
   await mkdir(folder, { recursive: true });
   await mkdir(homeOf(folders, job.projectId), { recursive: true });
   let ranAny = false;
   try {
-    return await work((command, release) => {
+    return await work((argv, cwd, env) => {
       ranAny = true;
-      const env = { ...environmentOf(folders, job, command), ...markOf(folder) };
-      return runCommand(command, join(release, command.cwd), env, job);
+      const marked = { ...env, ...markOf(folder) };
+      return job.terminal
+        ? runCommand(inTerminal(argv, job.terminal, folder), cwd, { TERM: 'xterm', ...marked }, job)
+        : runCommand(argv, cwd, marked, job);
     });
   } finally {
     if (ranAny) await endTree(folder, job.signal.aborted ? CANCEL_GRACE_SECONDS : 0);
@@ -33,28 +38,50 @@ export async function withCommands<T>(folders: Folders, job: Work & Attended, wo
   }
 }
 
-async function runCommand(command: Command, cwd: string, env: NodeJS.ProcessEnv, { log, signal }: Attended) {
+async function runCommand(argv: string[], cwd: string, env: NodeJS.ProcessEnv, job: Job): Promise<Exit> {
+  const { input, signal } = job;
   signal.throwIfAborted();
-  // One pipe for both streams keeps their order, so that neither cuts into a secret that the other is printing.
-  const child = spawn('/bin/sh', ['-c', 'exec "$@" 2>&1', 'sh', ...command.argv], {
+  // For a log, one pipe keeps the order of both streams, so that neither cuts into a secret that the other is printing.
+  const child = spawn('/bin/sh', ['-c', `exec "$@" ${job.output ? '' : '2>&1'}`, 'sh', ...argv], {
     cwd,
     env,
     detached: true,
-    stdio: ['ignore', 'pipe', 'ignore'],
   });
-  child.stdout.setEncoding('utf8').on('data', log);
-  const drained = new Promise((resolve) => child.stdout.once('close', resolve));
+  // The command may end, or close its input, before it has read all of it.
+  child.stdin.on('error', () => {});
+  if (input) input.on('error', () => child.stdin.end()).pipe(child.stdin);
+  else if (!job.terminal) child.stdin.end();
+
+  const output = outputOf(job);
+  let delivering = 0;
+  let deliveredAt = 0;
+  const delivered = Promise.all(
+    (['stdout', 'stderr'] as const).map(async (stream) => {
+      for await (const bytes of child[stream]) {
+        delivering++;
+        const pending = output(stream, bytes);
+        await pending;
+        delivering--;
+        if (pending) deliveredAt = performance.now();
+      }
+      return true;
+    }),
+  );
   try {
-    const [code, killedBy] = await once(child, 'exit', { signal });
+    const exited = once(child, 'exit', { signal });
+    const [code, killedBy] = await Promise.race([exited, delivered.then(() => exited)]);
     if (child.pid) signalGroups([child.pid], 'SIGKILL');
-    // A daemon that left the group may hold the pipe open.
-    await Promise.race([drained, delay(2000, undefined, { ref: false })]);
+    // A daemon that left the group may hold the pipes open, so only a slow reader is waited for without end.
+    while (!(await Promise.race([delivered, delay(LAST_OUTPUT_MS, false, { ref: false, signal })]))) {
+      if (delivering === 0 && performance.now() - deliveredAt > LAST_OUTPUT_MS / 2) break;
+    }
     if (killedBy) return { code: 128 + constants.signals[killedBy as NodeJS.Signals], exit: `signal ${killedBy}` };
     return { code, exit: `exit code ${code}` };
   } catch (error) {
     signal.throwIfAborted();
     throw error;
   } finally {
-    child.stdout.off('data', log);
+    input?.unpipe(child.stdin);
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
   }
 }

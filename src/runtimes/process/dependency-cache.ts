@@ -1,11 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, rename, writeFile } from 'node:fs/promises';
+import { mkdir, rename, stat, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Logger } from 'pino';
+import type { Command } from '../../contract/release.js';
 import { ifAbsent } from '../../errors/if-absent.js';
 import { sha256 } from '../../files/hash-file.js';
+import { KEPT_SLOTS, slotOf } from '../installs.js';
+import type { BuildJob } from '../runtime.js';
+import { takingTurns } from '../turns.js';
 import { copyCommand, DAY_MS, discard, type Folders, inBackground, isOlder, namesIn } from './folders.js';
 
 /** Where in a home folder the package managers keep what they have downloaded. None of them ever removes any. */
@@ -22,19 +26,25 @@ export async function expireDownloads(folders: Folders, home: string): Promise<v
   await writeFile(stamp, new Date().toISOString());
 }
 
+interface Install {
+  key: string;
+  steps: Command[];
+}
+
 export type DependencyCache = ReturnType<typeof createDependencyCache>;
 
 /**
- * Keeps each project's last install. Builds and apps write into `node_modules`, so each gets a copy of its own and
+ * Keeps the last install in each of a project's slots. Builds and apps write into `node_modules`, so each gets a copy of its own and
  * never a link. A spare copy is made between publishes, which the next build takes with one rename.
  */
 export function createDependencyCache(folders: Folders, logger: Logger) {
+  const inTurn = takingTurns();
   const copying = new Map<string, Promise<void>>();
   const installsOf = (projectId: string) => join(folders.caches, projectId, 'installs');
 
-  function entryOf(projectId: string, key: string): string {
+  function entryOf(projectId: string, { key, steps }: Install): string {
     const native = [key, process.platform, process.arch, process.versions.modules].join();
-    return join(installsOf(projectId), sha256(native).slice(0, 32));
+    return join(installsOf(projectId), `${slotOf(steps)}-${sha256(native).slice(0, 32)}`);
   }
 
   async function copy(from: string, to: string, signal: AbortSignal): Promise<void> {
@@ -51,29 +61,48 @@ export function createDependencyCache(folders: Folders, logger: Logger) {
     await rename(join(entry, partial), join(entry, 'spare'));
   }
 
-  return {
-    /** Makes `target` a copy of the install with this key. False if there is none. */
-    async restore(projectId: string, key: string, target: string, signal: AbortSignal): Promise<boolean> {
-      const entry = entryOf(projectId, key);
-      if (!existsSync(join(entry, 'original'))) return false;
-      await copying.get(entry);
-      await rename(join(entry, 'spare'), target).catch(ifAbsent);
-      if (!existsSync(target)) await copy(join(entry, 'original'), target, signal);
-      return true;
-    },
+  async function restore(entry: string, target: string, signal: AbortSignal): Promise<void> {
+    await utimes(entry, new Date(), new Date());
+    await copying.get(entry);
+    await rename(join(entry, 'spare'), target).catch(ifAbsent);
+    if (!existsSync(target)) await copy(join(entry, 'original'), target, signal);
+  }
 
-    async save(projectId: string, key: string, installed: string, signal: AbortSignal): Promise<void> {
-      const entry = entryOf(projectId, key);
-      await discard(folders, installsOf(projectId));
-      await mkdir(entry, { recursive: true });
-      const partial = join(entry, randomUUID());
-      await copy(installed, partial, signal);
-      await rename(partial, join(entry, 'original'));
+  /** Empties the slot and, if too many others are filled, those that were used longest ago. */
+  async function makeRoom(installs: string, slot: string): Promise<void> {
+    const others: { path: string; usedAt: number }[] = [];
+    for (const name of await namesIn(installs)) {
+      const path = join(installs, name);
+      if (name.startsWith(`${slot}-`) || !name.includes('-')) await discard(folders, path);
+      else others.push({ path, usedAt: (await stat(path).catch(ifAbsent))?.mtimeMs ?? 0 });
+    }
+    for (const { path } of others.sort((a, b) => b.usedAt - a.usedAt).slice(KEPT_SLOTS - 1))
+      await discard(folders, path);
+  }
+
+  return {
+    /** Makes `target` a copy of the install. If there is none, `fill` installs into `target`, and that is kept. */
+    provide({ projectId, signal, log }: BuildJob, install: Install, target: string, fill: () => Promise<void>) {
+      const entry = entryOf(projectId, install);
+      const slot = slotOf(install.steps);
+      async function restoreOrFill() {
+        if (existsSync(join(entry, 'original'))) {
+          await restore(entry, target, signal);
+          return log('Dependencies are unchanged: using the cached ones.\n');
+        }
+        await fill();
+        await makeRoom(installsOf(projectId), slot);
+        await mkdir(entry, { recursive: true });
+        const partial = join(entry, randomUUID());
+        await copy(target, partial, signal);
+        await rename(partial, join(entry, 'original'));
+      }
+      return inTurn(`${projectId} ${slot}`, restoreOrFill, signal);
     },
 
     /** Starts on the next spare. Without one the next build is only slower. */
-    replenish(projectId: string, key: string): void {
-      const entry = entryOf(projectId, key);
+    replenish(projectId: string, install: Install): void {
+      const entry = entryOf(projectId, install);
       if (copying.has(entry)) return;
       const done = makeSpare(entry)
         .catch((error) => logger.debug({ err: error, projectId }, 'No spare copy of the dependencies was made'))

@@ -1,8 +1,7 @@
-import { mkdir, writeFile } from 'node:fs/promises';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Command } from '../../contract/release.js';
 import type { Work } from '../runtime.js';
-import type { Folders } from './folders.js';
+import { ensureFile, type Folders } from './folders.js';
 
 const AUTHORITIES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
 
@@ -39,7 +38,9 @@ export async function writeRegistrySettings(home: string, settings: Record<strin
     httpsProxy: settings['https-proxy'],
     unsafeHttpWhitelist: settings.registry?.startsWith('http:') ? [new URL(settings.registry).hostname] : undefined,
   };
-  await mkdir(home, { recursive: true });
-  await writeFile(join(home, '.npmrc'), npm.join(''));
-  await writeFile(join(home, '.yarnrc.yml'), JSON.stringify(berry));
+  await ensureFile(join(home, '.npmrc'), npm.join(''));
+  await ensureFile(join(home, '.yarnrc.yml'), JSON.stringify(berry));
 }
+
+/** A word that the shell takes as it is. */
+export const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;

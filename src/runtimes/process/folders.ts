@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { lstat, mkdir, readdir, rename } from 'node:fs/promises';
-import { join } from 'node:path';
+import { lstat, mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { ifAbsent } from '../../errors/if-absent.js';
 
 /** Where the runtime keeps each kind of thing, one entry per name, project or port. */
 export type Folders = Record<
-  'root' | 'releases' | 'work' | 'instances' | 'ports' | 'caches' | 'volumes' | 'snapshots' | 'trash',
+  'root' | 'releases' | 'work' | 'instances' | 'ports' | 'peers' | 'caches' | 'volumes' | 'snapshots' | 'trash',
   string
 >;
 
@@ -18,6 +18,7 @@ export function foldersIn(dataDir: string): Folders {
     work: join(root, 'work'),
     instances: join(root, 'instances'),
     ports: join(root, 'ports'),
+    peers: join(root, 'peers'),
     caches: join(root, 'caches'),
     volumes: join(root, 'volumes'),
     snapshots: join(root, 'snapshots'),
@@ -27,6 +28,15 @@ export function foldersIn(dataDir: string): Folders {
 
 export async function namesIn(folder: string): Promise<string[]> {
   return (await readdir(folder).catch(ifAbsent)) ?? [];
+}
+
+/** Gives a file this text in one step, so that a program which reads it meanwhile never finds it empty. */
+export async function ensureFile(path: string, text: string, mode = 0o644): Promise<void> {
+  if ((await readFile(path, 'utf8').catch(ifAbsent)) === text) return;
+  const partial = `${path}.${randomUUID()}`;
+  await mkdir(dirname(path), { recursive: true });
+  await writeFile(partial, text, { mode });
+  await rename(partial, path);
 }
 
 export const DAY_MS = 24 * 60 * 60 * 1000;

@@ -8,11 +8,13 @@ import type { Logger } from 'pino';
 import { ShiponceError } from '../../errors/error.js';
 import { ifAbsent } from '../../errors/if-absent.js';
 import { ONLY_SERVICE } from '../../releases/service.js';
+import { listens } from '../peers.js';
 import type { InstanceSpec, InstanceState, Running } from '../runtime.js';
 import { environmentOf, homeOf } from './environment.js';
 import { type Folders, namesIn } from './folders.js';
 import { readLogFiles } from './instance-output.js';
 import { releasePort, reservePort } from './ports.js';
+import { privateAddress, withPeers } from './private-services.js';
 import { processTable } from './process-table.js';
 import { endTree, markOf, treeOf } from './process-tree.js';
 import { listenersOf } from './sockets.js';
@@ -27,13 +29,19 @@ const WATCH_EVERY_MS = 500;
 interface InstanceRecord {
   projectId: string;
   service?: string;
-  port: number;
+  artifact?: string;
+  volumeId?: string;
+  host?: string;
+  /** Unset for a worker. */
+  port?: number;
   createdAt: number;
   supervisor?: { pid: number; identity?: string };
 }
 
 type Instances = Pick<Running, 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'stop'> & {
   start(spec: InstanceSpec, release: string): Promise<void>;
+  /** Whether a running instance of the artifact has this volume. */
+  holds(artifact: string, volumeId: string): Promise<boolean>;
 };
 
 export function createInstances(folders: Folders, logger: Logger): Instances {
@@ -51,25 +59,28 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     return text ? JSON.parse(text) : undefined;
   }
 
+  async function addressFor({ name, projectId, service }: InstanceSpec) {
+    if (service.type === 'private') return privateAddress(folders, projectId, service.name);
+    return listens(service) ? { host: HOST, port: await reservePort(folders, name) } : undefined;
+  }
+
   async function start(spec: InstanceSpec, release: string): Promise<void> {
-    const { name, projectId } = spec;
+    const { name, projectId, service, artifact, volumeId } = spec;
     const command = spec.service.start;
     if (!command) throw new ShiponceError('start_failed', 'This release has no start command. Publish it again.');
     const folder = folderOf(name);
     if (existsSync(folder)) await stop(name, 0);
-    const record = {
-      projectId,
-      service: spec.service.name,
-      port: await reservePort(folders, name),
-      createdAt: Date.now(),
-    };
+    const own = service.type === 'private' ? service.name : undefined;
+    const env = await withPeers(folders, spec, environmentOf(folders, spec, command), own);
+    const address = await addressFor(spec);
+    const record = { projectId, service: service.name, artifact, volumeId, ...address, createdAt: Date.now() };
     mkdirSync(homeOf(folders, projectId), { recursive: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     write(name, record);
     try {
       const child = spawn('/bin/sh', ['-c', SUPERVISOR, 'supervisor', folder, ...command.argv], {
         cwd: join(release, command.cwd),
-        env: { ...environmentOf(folders, spec, command), HOST, PORT: String(record.port), ...markOf(folder) },
+        env: { ...env, ...(address && { HOST: address.host, PORT: String(address.port) }), ...markOf(folder) },
         detached: true,
         stdio: 'ignore',
       });
@@ -86,8 +97,8 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
   async function inspect(name: string): Promise<InstanceState | undefined> {
     const record = await read(name);
     if (!record) return undefined;
-    const { supervisor, projectId, service = ONLY_SERVICE } = record;
-    const state = { name, projectId, service, addresses: [`${HOST}:${record.port}`] };
+    const { supervisor, projectId, service = ONLY_SERVICE, host = HOST, port } = record;
+    const state = { name, projectId, service, addresses: port ? [`${host}:${port}`] : [] };
     const supervised = supervisor
       ? supervisor.identity !== undefined && supervisor.identity === (await processTable.identify(supervisor.pid))
       : Date.now() - record.createdAt < LAUNCH_MS;
@@ -112,7 +123,7 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     const record = await read(name);
     await endTree(folderOf(name), graceSeconds);
     await rm(folderOf(name), { recursive: true, force: true, maxRetries: 3 });
-    if (record) await releasePort(folders, name, record.port);
+    if (record?.port) await releasePort(folders, name, record.port);
   }
 
   function watch(onChange: () => void, signal: AbortSignal): void {
@@ -144,6 +155,13 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     list,
     stop,
     watch,
+    async holds(artifact, volumeId) {
+      for (const { name, running } of await list()) {
+        const record = running ? await read(name) : undefined;
+        if (record?.artifact === artifact && record.volumeId === volumeId) return true;
+      }
+      return false;
+    },
     listeners: async (name) => listenersOf((await treeOf(folderOf(name))).map(({ pid }) => pid)),
     output: (name, { lines, follow }) =>
       readLogFiles(folderOf(name), lines, follow && (async () => !follow.aborted && !!(await inspect(name))?.running)),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { mkdir, realpath, writeFile } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { namesIn } from './folders.js';
+import { ensureFile, namesIn } from './folders.js';
 
 const MISSING = './is-not-in-your-package-json.js';
 
@@ -11,14 +11,13 @@ const MISSING = './is-not-in-your-package-json.js';
  */
 export async function hideParentPackages(root: string): Promise<void> {
   const scope = join(root, 'package.json');
-  if (!existsSync(scope)) await writeFile(scope, '{}');
+  if (!existsSync(scope)) await ensureFile(scope, '{}');
   for (let folder = await realpath(root); folder !== dirname(folder); ) {
     folder = dirname(folder);
     for (const name of await packagesIn(join(folder, 'node_modules'))) {
       const standIn = join(root, 'node_modules', name, 'package.json');
       if (existsSync(standIn)) continue;
-      await mkdir(dirname(standIn), { recursive: true });
-      await writeFile(standIn, JSON.stringify({ typings: null, exports: { '.': MISSING, './*': MISSING } }));
+      await ensureFile(standIn, JSON.stringify({ typings: null, exports: { '.': MISSING, './*': MISSING } }));
     }
   }
 }

@@ -9,6 +9,9 @@ import type { Folders } from './folders.js';
 // Outside the system's range for outgoing connections, one of which could take the port before the app binds it.
 const [FIRST, LAST] = process.platform === 'linux' ? [61_000, 65_535] : [33_000, 49_000];
 
+// On Linux a private service has a loopback address of its own, and only this finds a port that is held there.
+const PROBED_HOST = process.platform === 'linux' ? '0.0.0.0' : '127.0.0.1';
+
 /** Reserves a free port for an instance. A link named for it keeps it from others, however late the app binds. */
 export async function reservePort(
   folders: Folders,
@@ -41,6 +44,6 @@ export async function releasePort(folders: Folders, name: string, port: number |
 function isFree(port: number): Promise<boolean> {
   return new Promise((resolve) => {
     const server = createServer((socket) => socket.destroy()).once('error', () => resolve(false));
-    server.listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
+    server.listen(port, PROBED_HOST, () => server.close(() => resolve(true)));
   });
 }

@@ -3,12 +3,15 @@ import { basename, join } from 'node:path';
 import type { Logger } from 'pino';
 import { ShiponceError } from '../../errors/error.js';
 import type { InstanceSpec, Runtime, Work } from '../runtime.js';
+import { takingTurns } from '../turns.js';
 import { packFolder, unpackFolder } from './archives.js';
 import { buildInFolder } from './build.js';
 import { withCommands } from './commands.js';
 import { createDependencyCache } from './dependency-cache.js';
+import { environmentOf } from './environment.js';
 import { discard, emptyTrash, foldersIn } from './folders.js';
 import { createInstances } from './instances.js';
+import { withPeers } from './private-services.js';
 import { endStrays, sweep } from './sweep.js';
 import { linkVolume, snapshotVolume } from './volumes.js';
 
@@ -22,7 +25,8 @@ interface ProcessRuntimeDeps {
 export function createProcessRuntime({ config, scope, logger }: ProcessRuntimeDeps): Runtime {
   const folders = foldersIn(config.dataDir);
   const cache = createDependencyCache(folders, logger);
-  const instances = createInstances(folders, logger);
+  const inTurn = takingTurns();
+  const { holds, ...instances } = createInstances(folders, logger);
   const releaseOf = (artifact: string) => join(folders.releases, basename(artifact));
   let emptying = Promise.resolve();
 
@@ -37,11 +41,14 @@ export function createProcessRuntime({ config, scope, logger }: ProcessRuntimeDe
     throw new ShiponceError('start_failed', "This release's files are not in the data folder. Publish it again.");
   }
 
-  async function prepare(spec: InstanceSpec): Promise<string> {
+  /** Services can share a release's folder and a volume, so they take turns to link the one into the other. */
+  async function inRelease<T>(spec: InstanceSpec, use: (release: string) => Promise<T>): Promise<T> {
     requireAdmin(spec);
     const release = existingRelease(spec.artifact);
-    await linkVolume(folders, spec, release);
-    return release;
+    return inTurn(spec.volumeId ? spec.projectId : spec.name, async () => {
+      await linkVolume(folders, spec, release, (id) => holds(spec.artifact, id));
+      return use(release);
+    });
   }
 
   return {
@@ -66,11 +73,12 @@ export function createProcessRuntime({ config, scope, logger }: ProcessRuntimeDe
 
     running: {
       ...instances,
-      start: async (spec) => instances.start(spec, await prepare(spec)),
+      start: (spec) => inRelease(spec, (release) => instances.start(spec, release)),
       async run(execution, command) {
         if (!command) throw new ShiponceError('start_failed', 'This service has no command. Publish it again.');
-        const release = await prepare(execution);
-        return withCommands(folders, execution, (run) => run(command, release));
+        const cwd = await inRelease(execution, async (release) => join(release, command.cwd));
+        const env = await withPeers(folders, execution, environmentOf(folders, execution, command));
+        return withCommands(folders, execution, (run) => run(command.argv, cwd, env));
       },
       endStrays: (work) => endStrays(folders, work),
     },

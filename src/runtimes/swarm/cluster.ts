@@ -1,5 +1,6 @@
 import type Docker from 'dockerode';
 import { type Engine, ignoring } from '../docker/engine.js';
+import { labelledAs, UNLABELLED_PREFIX } from '../docker/names.js';
 
 /** The parts of the engine's Swarm objects that are used here. */
 export interface SwarmNode {
@@ -15,7 +16,12 @@ export interface SwarmService {
   ID: string;
   Version: { Index: number };
   CreatedAt: string;
-  Spec: { Name: string; Labels: Record<string, string>; Mode: { Replicated?: { Replicas: number } } };
+  Spec: {
+    Name: string;
+    Labels: Record<string, string>;
+    Mode: { Replicated?: { Replicas: number } };
+    TaskTemplate: { Networks?: object[] };
+  };
 }
 
 export interface SwarmTask {
@@ -40,6 +46,10 @@ export const listServices = async ({ docker }: Engine, filters: object) =>
 
 export const findService = ({ docker }: Engine, name: string): Promise<SwarmService | undefined> =>
   docker.getService(name).inspect().catch(ignoring(404));
+
+export async function findInstance(engine: Engine, name: string): Promise<SwarmService | undefined> {
+  return (await listServices(engine, labelledAs(engine, name)))[0] ?? findService(engine, UNLABELLED_PREFIX + name);
+}
 
 export const listTasks = async ({ docker }: Engine, filters: object): Promise<SwarmTask[]> =>
   (await docker.listTasks({ filters }).catch(ignoring(404))) ?? [];

@@ -3,7 +3,7 @@ import type { Trust } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
 import { type Engine, ignoring } from '../docker/engine.js';
 import { applyCommand, FIREWALL_CAPABILITIES, HOST_FILES } from '../docker/firewall-rules.js';
-import { APP_PREFIX, ours } from '../docker/names.js';
+import { INSTANCE_PREFIXES, ours } from '../docker/names.js';
 import { RULES_REFRESH_MS } from '../docker/networking.js';
 import { recent } from '../docker/recent.js';
 import { addressOf, exitOf, isDown, listNodes, listServices, type SwarmNode, takesTasks } from './cluster.js';
@@ -28,6 +28,8 @@ export type Guard = ReturnType<typeof createGuard>;
 export function createGuard(engine: Engine, registry: Registry) {
   const { docker, config, logger } = engine;
   let current: { situation: string; apply: (maxAgeMs: number) => Promise<void> } | undefined;
+
+  const overlayPort = recent(async (): Promise<number> => (await docker.swarmInspect()).DataPathPort || 4789);
 
   /** A bridge that each node makes for itself. It takes no options from the swarm, so the rules do its isolating. */
   async function networkId(Name: string): Promise<string> {
@@ -93,7 +95,7 @@ export function createGuard(engine: Engine, registry: Registry) {
       await label(node.ID, false);
     const bridges = byTrust(bridgeOf(admin), bridgeOf(scoped), bridgeOf(tenant));
     const addresses = [...new Set(nodes.map(addressOf))].filter(isIPv4).sort();
-    const command = applyCommand(nodeRules(config, bridges, addresses));
+    const command = applyCommand(nodeRules(config, bridges, addresses, await overlayPort(Infinity)));
     const situation = JSON.stringify([
       command,
       nodes
@@ -114,7 +116,7 @@ export function createGuard(engine: Engine, registry: Registry) {
 
     /** Catches up with nodes that came, went or lost their rules. */
     async refresh(): Promise<void> {
-      if ((await listServices(engine, { ...ours(engine), name: [APP_PREFIX] })).length > 0)
+      if ((await listServices(engine, { ...ours(engine), name: INSTANCE_PREFIXES })).length > 0)
         await ensure(RULES_REFRESH_MS);
     },
   };

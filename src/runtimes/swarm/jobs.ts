@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { uniqueSuffix } from '../docker/containers.js';
 import { type Engine, getStream, ignoring } from '../docker/engine.js';
-import { labelsOf, TOOL_PREFIX, WORK_LABEL } from '../docker/names.js';
+import { labelsOf, TOOL_PREFIX } from '../docker/names.js';
 import { framedText } from '../docker/streams.js';
 import {
   createService,
@@ -20,8 +20,6 @@ export interface Job {
   template: object;
   /** Unset: every node that takes tasks. */
   nodeId?: string;
-  /** The claim that it runs under. Without one it is a tool, and gets `TOOL_SECONDS`. */
-  work?: { name: string; signal: AbortSignal };
 }
 
 export interface Outcome {
@@ -30,15 +28,15 @@ export interface Outcome {
   output(): Promise<string>;
 }
 
-/** Runs a container once on other nodes, as a service, and lets `use` see how it ended on each that is up. */
+/** Runs one of Shiponce's own commands on other nodes, as a service, and lets `use` see how it ended on each that is up. */
 export async function runOnNodes<T>(
   engine: Engine,
-  { template, nodeId, work }: Job,
+  { template, nodeId }: Job,
   use: (outcomes: Outcome[]) => Promise<T>,
 ) {
   const service = await createService(engine, {
     Name: TOOL_PREFIX + uniqueSuffix(),
-    Labels: { ...labelsOf(engine), ...(work && { [WORK_LABEL]: work.name }) },
+    Labels: labelsOf(engine),
     Mode: { Global: {} },
     TaskTemplate: {
       ...template,
@@ -46,10 +44,10 @@ export async function runOnNodes<T>(
       Placement: { Constraints: [nodeId ? `node.id==${nodeId}` : 'node.platform.os==linux'] },
     },
   });
-  const deadline = work ? Infinity : performance.now() + TOOL_SECONDS * 1000;
+  const deadline = performance.now() + TOOL_SECONDS * 1000;
   try {
     for (;;) {
-      await delay(100, undefined, { signal: work?.signal });
+      await delay(100);
       const [nodes, tasks] = await Promise.all([listNodes(engine), listTasks(engine, { service: [service.id] })]);
       const awaited = nodes.filter(
         (node) => takesTasks(node) && (nodeId ? node.ID === nodeId : node.Description.Platform.OS === 'linux'),

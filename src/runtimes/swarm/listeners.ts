@@ -1,9 +1,9 @@
 import type { Engine } from '../docker/engine.js';
 import { HOST_FILES } from '../docker/firewall-rules.js';
 import { appSockets, socketsIn, tcpTablesOf } from '../docker/listeners.js';
-import { APP_PREFIX, PORT_LABEL } from '../docker/names.js';
+import { PORT_LABEL } from '../docker/names.js';
 import type { Listener } from '../runtime.js';
-import { findService, listNodes, listTasks, ownNodeId, type SwarmTask } from './cluster.js';
+import { findInstance, listNodes, listTasks, ownNodeId, type SwarmTask } from './cluster.js';
 import { runOnNodes } from './jobs.js';
 import type { Registry } from './registry.js';
 import { instanceOf } from './service-state.js';
@@ -13,7 +13,7 @@ const ASK_OTHER_NODES_AFTER_MS = 3000;
 
 /** The sockets of one replica. Only the port that it was told to use is published, so no other has an address. */
 export async function listenersOf(engine: Engine, registry: Registry, name: string): Promise<Listener[]> {
-  const service = await findService(engine, APP_PREFIX + name);
+  const service = await findInstance(engine, name);
   if (!service) return [];
   const [tasks, nodes, own] = await Promise.all([
     listTasks(engine, { service: [service.ID] }),

@@ -7,14 +7,22 @@ import { linkLocalRules, REFUSE, type RuleSet, tenantRules } from '../docker/fir
  * Every node's rules. An app's port is published on all of its node's interfaces, so these let only nodes and listed
  * gateways through to it, and keep containers, which leave with their node's address, off those ports.
  */
-export function nodeRules(config: Config, bridges: Record<Trust, string>, nodes: string[]): RuleSet {
+export function nodeRules(
+  config: Config,
+  bridges: Record<Trust, string>,
+  nodes: string[],
+  overlayPort: number,
+): RuleSet {
   const apps = Object.values(bridges);
   const own = [...apps, ANY_BRIDGE];
   const tenant = tenantRules(bridges.tenant, config.tenantAllow, nodes);
+  // A packet sent to this port would be delivered inside whichever project's network it names.
+  const offOverlays = (bridge: string, to = '') => `-i ${bridge} ${to} -p udp --dport ${overlayPort} ${REFUSE}`;
   const offNodes = (bridge: string) =>
-    nodes.map(
-      (node) => `-i ${bridge} -d ${node} -p tcp -m multiport --dports ${config.apiPort},$dynamic_ports ${REFUSE}`,
-    );
+    nodes.flatMap((node) => [
+      `-i ${bridge} -d ${node} -p tcp -m multiport --dports ${config.apiPort},$dynamic_ports ${REFUSE}`,
+      offOverlays(bridge, `-d ${node}`),
+    ]);
   const toApps = (bridge: string) => [
     ...own.map((from) => `-i ${from} -o ${bridge} ${REFUSE}`),
     ...[...nodes, ...config.swarmGateways].map((source) => `-o ${bridge} -s ${source} -j RETURN`),
@@ -23,7 +31,11 @@ export function nodeRules(config: Config, bridges: Record<Trust, string>, nodes:
   const tenantBuilds = tenantRules(`${BRIDGES.tenant}+`, config.tenantAllow, nodes);
   return {
     name: 'SHIPONCE-SWARM',
-    input: [...apps.map((bridge) => `-i ${bridge} -p tcp --dport ${config.apiPort} ${REFUSE}`), ...tenant.input],
+    input: [
+      ...apps.map((bridge) => `-i ${bridge} -p tcp --dport ${config.apiPort} ${REFUSE}`),
+      ...own.map((bridge) => offOverlays(bridge)),
+      ...tenant.input,
+    ],
     forward: [
       ...apps.flatMap(toApps),
       ...own.flatMap(offNodes),

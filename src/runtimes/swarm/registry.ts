@@ -53,8 +53,10 @@ export function createRegistry(engine: Engine) {
     },
 
     /** Deletes an image's manifest, so that the registry's garbage collection can free its layers. */
-    async discard({ RepoDigests }: ImageInfo): Promise<void> {
-      const path = RepoDigests?.find((name) => name.startsWith(nameOf('')))?.slice(nameOf('').length);
+    async discard({ RepoDigests }: ImageInfo, name: string): Promise<void> {
+      const path = RepoDigests?.find((digest) => digest.startsWith(`${splitImage(name).repo}@`))?.slice(
+        nameOf('').length,
+      );
       if (!path) return;
       const { RegistryConfig } = await docker.info();
       const url = new URL(`https://${config.registry}/v2/${path.replace('@', '/manifests/')}`);

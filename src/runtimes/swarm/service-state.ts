@@ -1,6 +1,5 @@
-import { ONLY_SERVICE } from '../../releases/service.js';
 import { toldAt } from '../docker/launch.js';
-import { APP_PREFIX, PORT_LABEL, PROJECT_LABEL, SERVICE_LABEL } from '../docker/names.js';
+import { identify, PORT_LABEL } from '../docker/names.js';
 import type { InstanceState } from '../runtime.js';
 import { addressOf, exitOf, hasEnded, isDown, type SwarmNode, type SwarmService, type SwarmTask } from './cluster.js';
 
@@ -31,10 +30,9 @@ export function instanceOf({ Spec, CreatedAt }: SwarmService, tasks: SwarmTask[]
   const crashed = running.length === 0 && !forming && latest && latest.Status.State !== 'shutdown' ? latest : undefined;
   const stopped = Spec.Mode.Replicated?.Replicas === 0;
   return {
-    name: Spec.Name.slice(APP_PREFIX.length),
-    projectId: Spec.Labels[PROJECT_LABEL] ?? '',
-    service: Spec.Labels[SERVICE_LABEL] ?? ONLY_SERVICE,
+    ...identify(Spec.Name, Spec.Labels),
     running: !crashed && !stopped,
+    pending: forming || running.length === 0,
     exit: crashed ? exitOf(crashed) : stopped ? 'stopped' : undefined,
     addresses: addresses.sort(),
     told: toldAt(Spec.Labels[PORT_LABEL]),

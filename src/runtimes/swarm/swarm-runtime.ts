@@ -1,17 +1,20 @@
 import type { Command } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
 import { type Engine, ignoring } from '../docker/engine.js';
-import { APP_PREFIX, labelsOf, ours, PORT_LABEL, SERVICE_LABEL, TOOL_PREFIX, WORK_LABEL } from '../docker/names.js';
+import type { Purpose } from '../docker/launch.js';
+import { engineNameOf, instanceLabelsOf, ours, TOOL_PREFIX, WORK_LABEL } from '../docker/names.js';
 import { repeat } from '../docker/repeat.js';
 import { isLeftOver } from '../docker/sweep.js';
 import { mountOf } from '../docker/volumes.js';
 import { createWorkshop } from '../docker/workshop.js';
 import type { InstanceSpec, Runtime } from '../runtime.js';
-import { createService, exitOf, listNodes, listServices, ownNodeId } from './cluster.js';
+import { createService, listNodes, listServices, ownNodeId } from './cluster.js';
+import { endService } from './end-service.js';
 import { createGuard, ON_GUARDED_NODE } from './guard.js';
 import { runOnNodes } from './jobs.js';
 import { listenersOf } from './listeners.js';
 import { createRegistry } from './registry.js';
+import { nodeAway, runOnOtherNode } from './remote-run.js';
 import { createServices } from './services.js';
 import { SECOND, taskTemplate } from './task-template.js';
 import { findHome, forgetHome, settleHome } from './volume-homes.js';
@@ -19,27 +22,30 @@ import { findHome, forgetHome, settleHome } from './volume-homes.js';
 /** Builds on a manager's engine as `docker` does, pushes to the registry, and runs each instance as a service. */
 export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
   const registry = createRegistry(engine);
-  const workshop = createWorkshop(engine, registry.discard);
+  const workshop = createWorkshop(engine, 'overlay', registry.discard);
   const guard = createGuard(engine, registry);
-  const services = createServices(engine);
+  const services = createServices(engine, workshop.networks);
 
   /** The node with the project's volume, if that is not this one. */
   async function otherNode(home: string | undefined): Promise<string | undefined> {
     return home === (await ownNodeId(engine)) ? undefined : home;
   }
 
-  async function place(spec: InstanceSpec, command: Command | undefined) {
-    const { artifact } = spec;
+  async function place(spec: InstanceSpec, command: Command | undefined, purpose: Purpose) {
+    const { artifact, projectId, service, volumeId } = spec;
     const [image, network, nodes] = await Promise.all([
       registry.fetch(artifact),
       guard.networkFor(spec.trust),
       listNodes(engine),
     ]);
     const cpus = Math.min(...nodes.map(({ Description }) => Description.Resources.NanoCPUs / 1e9));
+    const placed = { image, imageName: registry.nameOf(artifact), network, cpus, purpose };
+    const volume = service.volume && volumeId ? { id: volumeId, projectId } : undefined;
     return {
       image,
-      volume: spec.service.volume && spec.volumeId ? { id: spec.volumeId, projectId: spec.projectId } : undefined,
-      ...taskTemplate(engine, spec, command, { image, imageName: registry.nameOf(artifact), network, cpus }),
+      volume,
+      home: volume && (await settleHome(engine, volume)),
+      taskFor: (overlay?: string) => taskTemplate(engine, spec, command, { ...placed, overlay }),
     };
   }
 
@@ -48,8 +54,9 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
     if (jobs.length === 0) return;
     const work = await claims();
     for (const { ID, Spec, CreatedAt } of jobs) {
-      const left = isLeftOver({ work }, Spec.Labels[WORK_LABEL] ?? '', Date.parse(CreatedAt) / 1000);
-      if (left) await engine.docker.getService(ID).remove().catch(ignoring(404));
+      if (!isLeftOver({ work }, Spec.Labels[WORK_LABEL] ?? '', Date.parse(CreatedAt) / 1000)) continue;
+      if (Spec.Mode.Replicated) await endService(engine, workshop.networks, ID, 0);
+      else await engine.docker.getService(ID).remove().catch(ignoring(404));
     }
   }
 
@@ -87,39 +94,37 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
       ...services,
 
       async start(spec) {
-        const { image, template, port, volume, volumePath } = await place(spec, spec.service.start);
-        const home = volume && (await settleHome(engine, volume));
+        const { image, taskFor, volume, home } = await place(spec, spec.service.start, 'instance');
+        const { port, volumePath } = taskFor();
         if (volume && volumePath && !(await otherNode(home))) await workshop.volumes.prepare(volume, image, volumePath);
         await services.stop(spec.name, 0);
-        await createService(engine, {
-          Name: APP_PREFIX + spec.name,
-          Labels: {
-            ...labelsOf(engine, spec.projectId),
-            [PORT_LABEL]: String(port),
-            [SERVICE_LABEL]: spec.service.name,
-          },
-          Mode: { Replicated: { Replicas: home ? 1 : (spec.service.replicas ?? 1) } },
-          TaskTemplate: {
-            ...template,
-            ContainerSpec: { ...template.ContainerSpec, Labels: labelsOf(engine, spec.projectId) },
-            // Needed to move tasks off a lost node. The delay lets the orchestrator see a crash, and apply its back-off.
-            RestartPolicy: { Condition: 'any', Delay: 5 * SECOND },
-            Placement: { Constraints: [ON_GUARDED_NODE, ...(home ? [`node.id==${home}`] : [])] },
-          },
-          EndpointSpec: { Mode: 'dnsrr', Ports: [{ Protocol: 'tcp', TargetPort: port, PublishMode: 'host' }] },
+        await workshop.networks.join(spec, (overlay) => {
+          const { template } = taskFor(overlay);
+          return createService(engine, {
+            Name: engineNameOf(engine, spec),
+            Labels: instanceLabelsOf(engine, spec, port),
+            Mode: { Replicated: { Replicas: home ? 1 : (spec.service.replicas ?? 1) } },
+            TaskTemplate: {
+              ...template,
+              ContainerSpec: { ...template.ContainerSpec, Labels: instanceLabelsOf(engine, spec, port) },
+              // Needed to move tasks off a lost node. The delay lets the orchestrator see a crash, and apply its back-off.
+              RestartPolicy: { Condition: 'any', Delay: 5 * SECOND },
+              Placement: { Constraints: [ON_GUARDED_NODE, ...(home ? [`node.id==${home}`] : [])] },
+            },
+            EndpointSpec: {
+              Mode: 'dnsrr',
+              Ports: port ? [{ Protocol: 'tcp', TargetPort: port, PublishMode: 'host' }] : [],
+            },
+          });
         });
       },
 
-      async run(spec, command) {
-        const { template, volume } = await place(spec, command);
-        const nodeId = volume && (await otherNode(await settleHome(engine, volume)));
-        if (!nodeId) return workshop.run(spec, command);
-        return runOnNodes(engine, { template, nodeId, work: spec }, async ([outcome]) => {
-          if (!outcome) throw nodeAway(nodeId);
-          spec.log(await outcome.output());
-          const { State, ContainerStatus } = outcome.task.Status;
-          return { code: State === 'complete' ? 0 : ContainerStatus?.ExitCode || 1, exit: exitOf(outcome.task) };
-        });
+      async run(execution, command) {
+        const { taskFor, home } = await place(execution, command, 'run');
+        const nodeId = await otherNode(home);
+        if (!nodeId) return workshop.run(execution, command);
+        const templateFor = (overlay?: string) => taskFor(overlay).template;
+        return runOnOtherNode(engine, workshop.networks, execution, { nodeId, templateFor });
       },
 
       async endStrays(work) {
@@ -171,9 +176,3 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
     },
   };
 }
-
-const nodeAway = (nodeId: string) =>
-  new ShiponceError(
-    'runtime_unavailable',
-    `The project's volume is on Swarm node ${nodeId}, which does not take tasks. Bring that node back, then try again.`,
-  );

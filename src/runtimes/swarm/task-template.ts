@@ -2,7 +2,7 @@ import type { ImageInspectInfo } from 'dockerode';
 import type { Command } from '../../contract/release.js';
 import { CAPABILITIES, CPU_PERIOD, LOG_LIMITS, limitsOf } from '../docker/containers.js';
 import type { Engine } from '../docker/engine.js';
-import { launchOf } from '../docker/launch.js';
+import { launchOf, type Purpose } from '../docker/launch.js';
 import { mountOf } from '../docker/volumes.js';
 import type { InstanceSpec } from '../runtime.js';
 
@@ -14,15 +14,20 @@ interface Placed {
   image: ImageInspectInfo;
   /** Its name in the registry. */
   imageName: string;
+  purpose: Purpose;
   network: string;
+  /** The project's own network, if it has private services. */
+  overlay?: string;
   /** The cores of the smallest node, as Swarm refuses a limit above a node's. */
   cpus: number;
 }
 
 /** A release's container in Swarm's terms, confined as under `docker`. */
 export function taskTemplate(engine: Engine, spec: InstanceSpec, command: Command | undefined, placed: Placed) {
-  const { argv, cwd, env, port, volumePath } = launchOf(placed.image, spec, command);
+  const { argv, cwd, env, port, volumePath } = launchOf(placed.image, spec, command, placed.purpose);
   const { memory, cpuQuota, processes } = limitsOf(engine, 'app');
+  const isInstance = placed.purpose === 'instance';
+  const Aliases = isInstance && spec.service.type === 'private' ? [spec.service.name] : [];
   const template = {
     ContainerSpec: {
       Image: placed.imageName,
@@ -34,7 +39,7 @@ export function taskTemplate(engine: Engine, spec: InstanceSpec, command: Comman
       CapabilityAdd: CAPABILITIES.map((name) => `CAP_${name}`),
       Privileges: { NoNewPrivileges: true },
       Healthcheck: { Test: ['NONE'] },
-      StopGracePeriod: GRACE_SECONDS * SECOND,
+      StopGracePeriod: (isInstance ? GRACE_SECONDS : 1) * SECOND,
       Mounts: volumePath && spec.volumeId ? [mountOf(engine, spec.volumeId, literal(volumePath))] : [],
     },
     Resources: {
@@ -45,7 +50,7 @@ export function taskTemplate(engine: Engine, spec: InstanceSpec, command: Comman
       },
     },
     LogDriver: { Name: 'json-file', Options: LOG_LIMITS },
-    Networks: [{ Target: placed.network }],
+    Networks: [{ Target: placed.network }, ...(placed.overlay ? [{ Target: placed.overlay, Aliases }] : [])],
   };
   return { template, port, volumePath };
 }
