@@ -19,6 +19,8 @@ const BUILDS_PATH = /dirname|cwd|root|dir\b|path|resolve|join/i;
 const SERVES_OWN_FOLDER =
   /static\(\s*(__dirname|process\.cwd\(\)|['"]\.\/?['"])\s*[,)]|middlewareMode|vite-express|@fastify\/vite/;
 const IMPORTED_PACKAGE = /\b(?:from|import|require|resolve)[ (]+['"]((?:@[\w.-]+\/)?\w[\w.-]*)/g;
+/** A text with more words than this that may be paths is taken to lead anywhere. */
+const MAX_WORDS = 500;
 
 export const mayNamePaths = (path: string) => (CODE.test(path) || SCRIPT.test(path)) && !GENERATED.test(path);
 
@@ -41,9 +43,11 @@ export function mentioned(files: SourceFiles, root: string, { text, folder, isCo
   if (SERVES_OWN_FOLDER.test(plain)) return paths;
   const names = new Set(['..', ...paths.flatMap((path) => [nameOf(path), stemOf(nameOf(path))])]);
 
+  let looked = 0;
   for (const { 0: word, index } of plain.matchAll(/[\p{L}\d_@.*/-]+/gu)) {
     const segments = word.split('/');
     if (word.length > 1024 || !segments.some((segment) => names.has(segment))) continue;
+    if (++looked > MAX_WORDS) return paths;
     const before =
       plain
         .slice(Math.max(0, index - 80), index)

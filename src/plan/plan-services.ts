@@ -102,7 +102,7 @@ async function draftOf(files: SourceFiles, entry: Entry, all: Entry[], done: Dra
     release: entry.settings.release ?? (takesRelease ? procfile.release : undefined),
   };
 
-  const notes: string[] = [];
+  const notes = settings.start === entry.settings.start ? [] : [`The start command is the Procfile's.`];
   const own = files.without(all.map((other) => other.root).filter((other) => other !== root && isIn(root, other)));
   const plan = await planFolder({ files, own, root, settings, hasOtherServer, runtime, notes }).catch((error) => {
     throw type !== 'web' && error.code === 'nothing_to_publish' ? needsStart(entry) : error;

@@ -5,6 +5,7 @@ import type { Draft } from './plan-services.js';
 import { SETTINGS_FILE } from './settings.js';
 import { isIn, nameOf, type SourceFiles } from './source-files.js';
 
+const MAX_PATHS = 300;
 const READS_PROCFILE = /\b(foreman|nf|honcho|overmind)\s/;
 
 /**
@@ -19,6 +20,7 @@ export async function unreachedBy(files: SourceFiles, { service }: Draft, sharin
   if (installsAbove || commands.some((command) => runsInMembers(command) || READS_PROCFILE.test(command))) return [];
 
   const unreached = new Set([...candidates, ...sharedPaths(files, root, candidates)]);
+  if (unreached.size > MAX_PATHS) return [];
   const packages = await packagesAmong(files, [...unreached]);
   const queue = [root, ...sharing.flatMap(({ plan }) => plan.uses ?? [])];
   function reach(target: string): void {
@@ -58,7 +60,8 @@ export async function unreachedBy(files: SourceFiles, { service }: Draft, sharin
 function sharedPaths(files: SourceFiles, root: string, candidates: string[], folder = ''): string[] {
   if (isIn(root, folder)) return [];
   return files.children(folder).flatMap((path) => {
-    if (path === root || candidates.includes(path)) return [];
+    const isData = files.has(path) && !mayNamePaths(path);
+    if (path === root || candidates.includes(path) || isData) return [];
     return [root, ...candidates].some((each) => isIn(path, each)) ? sharedPaths(files, root, candidates, path) : [path];
   });
 }

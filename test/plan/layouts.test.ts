@@ -46,6 +46,14 @@ const MORE = {
     { ...vite('frontend/'), 'backend/main.py': '', 'backend/Dockerfile': 'FROM python' },
     halves,
   ],
+  "a back end's Dockerfile that is built from the top": [
+    {
+      ...vite('frontend/'),
+      'backend/main.py': '',
+      'backend/Dockerfile': 'FROM python\r\nCOPY ./backend/main.py /app\r\n',
+    },
+    [halves[0], 'api: server in . at /api'],
+  ],
   'a site that depends on its API for types': [
     {
       'package.json': { workspaces: ['frontend', 'backend', 'lib'] },
@@ -178,7 +186,15 @@ describe('a part that is not run is named', () => {
     [{ ...vite(), ...api('server/'), 'shiponce.json': { spa: true } }, /describes one service.*"services"/],
     [{ ...vite('frontend/'), ...api('backend/'), 'shiponce.json': { root: 'frontend' } }, /backend\/ holds a back end/],
     [{ ...vite(), 'server/index.ts': apiCode() }, /server\/index.ts is a server that is not run/],
-    [api('', apiCode(), { scripts: { start: 'node index.js', worker: 'node jobs/mail.js' } }), /runs jobs\/mail.js/],
+    [api('', apiCode(), { scripts: { start: 'node index.js', worker: 'node jobs/index.js' } }), /runs jobs\/index.js/],
+    [
+      {
+        'package.json': { workspaces: ['client', 'server'] },
+        ...vite('client/', { json: { dependencies: { server: '*' } } }),
+        'server/package.json': { name: 'server', dependencies: { hono: '4' } },
+      },
+      /server\/ holds an app that is not published/,
+    ],
     [{ Procfile: 'web: a\nconsole: b' }, /"console" line of Procfile is not run/],
     [{ Procfile: 'web: a\nmail: ./m', 'shiponce.json': { services: { web: {} } } }, /"mail" line of Procfile/],
   ])('warning %#', async (files, message) => {

@@ -5,7 +5,7 @@ import { readPackage } from '../languages/node/package-json.js';
 import { listeningFile } from '../languages/node/server-signs.js';
 import type { Draft } from '../plan-services.js';
 import { SETTINGS_FILE } from '../settings.js';
-import { isIn, type SourceFiles, within } from '../source-files.js';
+import { folderOf, isIn, type SourceFiles, within } from '../source-files.js';
 
 const WORKER_NAME = /^(start:)?(workers?|queues?|consumers?|cron|scheduler|clock|jobs|bot)(:(start|prod))?$/;
 const RUNS_FILE = /\b(?:node|nodemon|tsx|ts-node|bun) +(?:(?:-\S{1,100}|watch) +){0,5}([\w./-]{1,200})/;
@@ -41,7 +41,8 @@ export async function leftOver(files: SourceFiles, drafts: Draft[]): Promise<War
     for (const name of Object.keys(pkg.json.scripts).filter((each) => WORKER_NAME.test(each))) {
       const start = `npm run ${name}`;
       const file = RUNS_FILE.exec(lastCommandOf(pkg, start))?.[1];
-      if (!file || isRun(file.replace(/^.*\/|\.\w+$/g, ''))) continue;
+      // A service may run the built file, where the script names its source.
+      if (!file || isRun(file.replace(/^(\.\/)?((src|dist|build)\/)?|\.\w+$/g, ''))) continue;
       messages.push(
         `The "${name}" script of ${within(root, 'package.json')} runs ${file}, which no service runs. To keep it running, add ${example(start)} to "services" in ${SETTINGS_FILE}.`,
       );
@@ -49,7 +50,9 @@ export async function leftOver(files: SourceFiles, drafts: Draft[]): Promise<War
     if (here.every(({ service }) => service.site && service.recipe.type === 'node')) {
       const others = drafts.map(({ service }) => service.root).filter((other) => other !== root && isIn(root, other));
       const entry = await listeningFile(files.without(others), pkg);
-      if (entry && !files.has(within(root, entry, '..', entry.includes('/') ? 'package.json' : ''))) {
+      // A server with a package of its own is a part, and has its warning already.
+      const isPart = entry?.includes('/') && files.has(within(root, folderOf(entry), 'package.json'));
+      if (entry && !isPart) {
         messages.push(
           `${within(root, entry)} is a server that is not run. To run it beside the site, add a service with a "path" and a "start" command to "services" in ${SETTINGS_FILE}.`,
         );

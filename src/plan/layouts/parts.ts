@@ -19,7 +19,7 @@ export interface Part {
   /** What shiponce.json would have to say about it. */
   settings: ServiceSettings;
   role?: 'front' | 'back';
-  /** Exactly one of these is set. */
+  /** How it would be run, or why it cannot be. */
   plan?: FolderPlan;
   refusal?: ShiponceError;
   isMember?: boolean;
@@ -41,6 +41,7 @@ const NOT_A_PART =
 const GROUPS = ['apps', 'packages', 'services'];
 const OTHER_MANIFEST =
   /^(requirements\.txt|pyproject\.toml|Pipfile|Gemfile|Cargo\.toml|composer\.json|build\.gradle(\.kts)?|deno\.jsonc?|go\.mod|pom\.xml|(app|main|manage|server)\.py|index\.php|.+\.csproj)$/;
+const COPY = /^COPY (?!--from).*\S/gim;
 const MAX_PARTS = 50;
 
 export const roleByName = (root: string) =>
@@ -68,8 +69,13 @@ export async function partsBelow(files: SourceFiles, base: string, runtime: Runt
     const isLibrary = member && needed.has(member.json.name ?? '');
     const hasStart = member && scriptOf(member, 'start');
     // A member that others depend on is a library, unless it is an API whose types a site imports.
-    if (parts.length >= MAX_PARTS || (isLibrary && !hasStart)) continue;
-    const part = { ...(await nestedPart(files, root, runtime, Boolean(member))), isMember: Boolean(member) };
+    if (parts.length >= MAX_PARTS) break;
+    if (isLibrary && !hasStart) {
+      // With no way to start it, it is no half of the app, but it is still named in a warning.
+      if (roleByName(root) === 'back' && serverPackageOf(member)) parts.push({ root, settings: { root } });
+      continue;
+    }
+    const part = { ...(await nestedPart(files, base, root, runtime, Boolean(member))), isMember: Boolean(member) };
     const runs = part.plan && !part.plan.isSite;
     const isMemberApp =
       hasStart || (member && (part.plan?.recipe.type === 'files' || part.refusal?.code === 'invalid_settings'));
@@ -78,14 +84,30 @@ export async function partsBelow(files: SourceFiles, base: string, runtime: Runt
   return parts;
 }
 
-async function nestedPart(files: SourceFiles, root: string, runtime: RuntimeName, isMember: boolean): Promise<Part> {
+async function nestedPart(
+  files: SourceFiles,
+  base: string,
+  root: string,
+  runtime: RuntimeName,
+  isMember: boolean,
+): Promise<Part> {
   const asItIs = await partAt(files, { root }, [], runtime);
   let part = asItIs;
   if (asItIs.plan?.recipe.type === 'dockerfile') {
     // A site's Dockerfile holds a proxy to hosts of its compose file, and a member's is built from the workspace's top.
     const bare = await partAt(files, { root, dockerfile: false }, [], runtime);
     const isBetter = bare.plan && bare.role && (bare.plan.isSite || isMember || runtime === 'process');
-    part = isBetter ? bare : { ...asItIs, role: bare.role };
+    const { dockerfile } = asItIs.plan.recipe;
+    const fromTop = { root: base || undefined, dockerfile: relativeTo(base, dockerfile) };
+    const copiesOwnFolder = (await files.text(dockerfile)).match(COPY)?.some((line) =>
+      line
+        .split(/\s(?:\.\/)?/)
+        .slice(1, -1)
+        .some((source) => isIn(relativeTo(base, root), source)),
+    );
+    const isFromTop =
+      copiesOwnFolder && !files.hasFolder(within(root, nameOf(root))) && !files.has(within(base, 'index.html'));
+    part = isBetter ? bare : { ...asItIs, role: bare.role, settings: isFromTop ? fromTop : asItIs.settings };
   }
   const named = roleByName(root);
   if (part.role || !named || (isMember && part.plan?.recipe.type === 'node' && part.plan.isSite)) return part;
