@@ -45,7 +45,7 @@ export function containerConformance(settings) {
     const ip = await evaluate(replicas[0], lookUp);
     const targets = { nameApp: 'cache:6379', insideApp: `${ip}:6379`, checkedApp: cache };
     const gateway = (await docker('network', 'inspect', '-f', '{{(index .IPAM.Config 0).Gateway}}', 'bridge'))[0];
-    const script = probe({ ...targets, host: `${gateway}:${hostPort}` });
+    const script = probe({ ...targets, host: swarm ? process.env.SHIPONCE_REGISTRY : `${gateway}:${hostPort}` });
     const [byTenant, byAdmin, ...byOwn] = await Promise.all(
       [tenant, admin, ...replicas].map(async (address) => reached(await evaluate(address, script))),
     );
@@ -88,6 +88,27 @@ export function containerConformance(settings) {
     for (const refused of [moved, '--all', '127.0.0.1:5000/private']) {
       const building = rig.build({}, { type: 'image', image: refused }, { trust: 'tenant' });
       await expect(building).rejects.toMatchObject({ code: 'image_refused' });
+    }
+  });
+
+  test('an image that starts as root, as database images do, takes over its volume and drops its privileges', async () => {
+    const rig = await testRuntime(settings);
+    const entry = `set -e
+      chown -R node:node /var/db; chmod 700 /var/db
+      exec node -e "process.setgroups([]); process.setgid(1000); process.setuid(1000); require('/app.js')"`;
+    const Dockerfile = `FROM ${BASE}\nCOPY app.js entry /\nRUN mkdir -p /var/db\nVOLUME /var/db\nENTRYPOINT ["sh", "/entry"]\nEXPOSE 80`;
+    const built = await rig.build({ ...APP, entry, Dockerfile });
+    const append = `fs.appendFileSync('/var/db/starts', process.getuid() + ' '); fs.readFileSync('/var/db/starts', 'utf8')`;
+    for (const starts of ['1000 ', '1000 1000 ']) {
+      const spec = await rig.start(built, {
+        name: 'db',
+        type: 'private',
+        start: undefined,
+        volume: '/var/db',
+        healthPath: '/',
+      });
+      expect(await evaluate(await rig.healthy(spec), append)).toBe(starts);
+      await rig.runtime.running.stop(spec.name, 5);
     }
   });
 

@@ -8,6 +8,7 @@ export function runs(settings) {
   test('a run takes input, keeps its streams apart byte for byte, and gives its exit code', async () => {
     const rig = await testRuntime(settings);
     const built = await rig.build(APP);
+    rig.log = '';
     async function run(script, input) {
       const got = { stdout: [], stderr: [] };
       const output = async (stream, bytes) => void got[stream].push(bytes);

@@ -34,6 +34,7 @@ test.each([
   ['RUN --mount=type=cache,target=/c make', 'RUN --mount'],
   ['COPY --from=a --link b c', 'COPY --link'],
   ['RUN <<EOF\ntrue\nEOF', 'RUN with a heredoc'],
+  ['RUN cat <<1\nnote\n1', 'RUN with a heredoc'],
   ['FROM --platform=$BUILDPLATFORM a', 'BUILDPLATFORM'],
   ['ARG TARGETARCH', 'TARGETARCH'],
   ['RUN npm ci --link && echo $((1 << 2))', undefined],
@@ -76,8 +77,8 @@ describe("another account's Dockerfile", () => {
   });
 
   test('is refused, and does not hang, when it is very long', () => {
-    const long = ['--a ', ' ', '\\\n', '$', '"', '<<', '#a=\n'].map(
-      (piece) => `FROM node\nCOPY ${piece.repeat(200_000)}x`,
+    const long = ['--a ', ' ', '\\\n', '$', '"', '<<', '#a=\n'].flatMap((piece) =>
+      [1900, 30_000, 200_000].map((times) => `FROM node\nCOPY ${piece.repeat(times)}x`),
     );
     for (const text of long)
       expect(() => confineDockerfile(forClassicBuilder(parseDockerfile(`${text}\nONBUILD x`), 'arm64'), {})).toThrow(

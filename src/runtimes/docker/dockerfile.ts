@@ -1,3 +1,6 @@
+import { DockerfileParser } from 'dockerfile-ast';
+import { ShiponceError } from '../../errors/error.js';
+
 /** One instruction of a Dockerfile, on one line. */
 export interface Instruction {
   keyword: string;
@@ -12,31 +15,40 @@ export interface Dockerfile {
   instructions: Instruction[];
 }
 
-/** Reads a Dockerfile as the classic builder does: comments dropped, continued lines joined, heredocs unknown. */
+/** The parser runs on the event loop, and its time grows with the square of the number of options. */
+const MAX_CHARACTERS = 128 * 1024;
+const MAX_OPTIONS = 2000;
+
+/** Reads a Dockerfile's instructions, with comments dropped and continued lines joined. */
 export function parseDockerfile(text: string): Dockerfile {
-  const directives = /^(?:#[ \t]*[a-z]+[ \t]*=.*\r?\n)*/i.exec(text)?.[0] ?? '';
-  const escapeCharacter = /^#[ \t]*escape[ \t]*=[ \t]*`/im.test(directives) ? '`' : '\\';
-  const instructions: Instruction[] = [];
-  let pending = '';
-  let began = 0;
-  const finish = () => {
-    // Whatever is printed must not run on into the next instruction.
-    let end = pending.length;
-    while (end > 0 && /[\s\u0085]/.test(pending.charAt(end - 1).replace(escapeCharacter, ' '))) end--;
-    const [, keyword, rest = ''] = /^\s*(\S+)\s*(.*)$/s.exec(pending.slice(0, end)) ?? [];
-    if (keyword) instructions.push({ keyword: keyword.toUpperCase(), rest, line: began });
-    pending = '';
-  };
-  for (const [index, raw] of text.split('\n').entries()) {
-    const line = raw.trimEnd();
-    if (!line || line.trimStart().startsWith('#')) continue;
-    if (!pending) began = index + 1;
-    const continues = line.endsWith(escapeCharacter);
-    pending += continues ? line.slice(0, -1) : line;
-    if (!continues) finish();
+  if (text.length > MAX_CHARACTERS || text.split('--').length > MAX_OPTIONS + 1) {
+    throw new ShiponceError(
+      'build_failed',
+      `The Dockerfile is larger than 128 KB or has over ${MAX_OPTIONS} options. Move long commands into scripts that it copies.`,
+    );
   }
-  finish();
+  const parsed = DockerfileParser.parse(text);
+  const escapeCharacter = parsed.getEscapeCharacter();
+  const instructions = parsed.getInstructions().flatMap((instruction) => {
+    const [, keyword, rest = ''] =
+      /^\s*(\S+)\s*(.*)$/s.exec(oneLine(instruction.getTextContent(), escapeCharacter)) ?? [];
+    return keyword ? [{ keyword: keyword.toUpperCase(), rest, line: instruction.getRange().start.line + 1 }] : [];
+  });
   return { escape: escapeCharacter, instructions };
+}
+
+/** The library's own `getArgumentsContent` keeps some comments between continued lines, and loses some last words. */
+function oneLine(instruction: string, escapeCharacter: string): string {
+  const joined = instruction
+    .split('\n')
+    .map((line) => line.trimEnd())
+    .filter((line) => line && !line.trimStart().startsWith('#'))
+    .map((line) => (line.endsWith(escapeCharacter) ? line.slice(0, -1) : `${line} `))
+    .join('');
+  // Whatever is printed must not run on into the next instruction.
+  let end = joined.length;
+  while (end > 0 && /[\s\u0085]/.test(joined.charAt(end - 1).replace(escapeCharacter, ' '))) end--;
+  return joined.slice(0, end);
 }
 
 /** What the engine is given, so that it builds exactly the instructions that were checked. */
@@ -60,7 +72,7 @@ export function buildKitFeature({ instructions }: Dockerfile): string | undefine
     const flag = flags.find((name) => !['--from', '--chown'].includes(name));
     if (['RUN', 'COPY', 'ADD'].includes(keyword)) {
       if (flag) return `${keyword} ${flag}`;
-      if (/(^|\s)\d?<<-?["']?[A-Za-z_]/.test(rest)) return `${keyword} with a heredoc`;
+      if (/(^|\s)\d?<<-?[^\s<]/.test(rest)) return `${keyword} with a heredoc`;
     }
     const variable = /\b(BUILD|TARGET)(PLATFORM|OS|ARCH|VARIANT)\b(?!=)/.exec(rest)?.[0];
     if (variable && ['FROM', 'ARG'].includes(keyword)) return variable;

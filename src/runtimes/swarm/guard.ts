@@ -36,7 +36,8 @@ export function createGuard(engine: Engine, registry: Registry) {
     const found = await docker.getNetwork(Name).inspect().catch(ignoring(404));
     if (found) return found.Id;
     const options = { Name, Driver: 'bridge', Scope: 'swarm', CheckDuplicate: true };
-    await docker.createNetwork(options).catch(ignoring(409));
+    // Swarm answers a lost race with either status.
+    await docker.createNetwork(options).catch(ignoring(409, 500));
     return (await docker.getNetwork(Name).inspect()).Id;
   }
 

@@ -17,11 +17,15 @@ export async function findHome(engine: Engine, id: string): Promise<string | und
 export async function settleHome(engine: Engine, { id, projectId }: Volume): Promise<string> {
   const found = await findHome(engine, id);
   if (found) return found;
-  const Data = Buffer.from(await ownNodeId(engine)).toString('base64');
-  await engine.docker
-    .createConfig({ Name: volumeOf(engine, id), Labels: labelsOf(engine, projectId), Data })
-    .catch(ignoring(409));
-  return settleHome(engine, { id, projectId });
+  const own = await ownNodeId(engine);
+  const Data = Buffer.from(own).toString('base64');
+  try {
+    await engine.docker.createConfig({ Name: volumeOf(engine, id), Labels: labelsOf(engine, projectId), Data });
+    return own;
+  } catch (error) {
+    // Swarm answers a lost race with 409 or with 500.
+    return (await findHome(engine, id)) ?? Promise.reject(error);
+  }
 }
 
 export async function forgetHome(engine: Engine, id: string): Promise<void> {
