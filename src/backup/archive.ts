@@ -2,7 +2,9 @@ import { createReadStream, createWriteStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
-import { extract, pack } from 'tar-stream';
+import { ShiponceError } from '../errors/error.js';
+import { TAR_END, tarEntry } from '../files/tar.js';
+import { tarMembers } from '../sources/archives/tar.js';
 
 /** A tar entry must state its size first, so a stream is stored as entries `<name>.0`, `<name>.1`… of about this size. */
 const PART_BYTES = 4 * 2 ** 20;
@@ -15,16 +17,22 @@ export class ArchiveClosed extends Error {}
 
 /** Writes a new tar.gz that only its owner can read, from the items that `fill` adds one after another. */
 export async function writeArchive<T>(path: string, signal: AbortSignal, fill: (add: AddItem) => Promise<T>) {
-  const tar = pack();
+  const tar = createGzip({ level: 1, chunkSize: 2 ** 18 });
   const file = createWriteStream(path, { flags: 'wx', mode: 0o600, flush: true });
-  const written = pipeline(tar, createGzip({ level: 1, chunkSize: 2 ** 18 }), file, { signal });
+  const written = pipeline(tar, file, { signal });
 
-  const addPart = (name: string, chunks: Uint8Array[]) =>
-    new Promise<void>((resolve, reject) => {
-      tar
-        .entry({ name, mode: 0o600 }, Buffer.concat(chunks), (error) => (error ? reject(error) : resolve()))
-        .on('error', reject);
+  async function addPart(path: string, chunks: Uint8Array[]): Promise<void> {
+    const size = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+    const entry: Uint8Array[] = [];
+    for await (const bytes of tarEntry({ path, size, mode: 0o600 }, chunks)) entry.push(bytes);
+    await new Promise<void>((resolve, reject) => {
+      // A write that is under way when the stream is destroyed is never called back.
+      tar.once('close', reject).write(Buffer.concat(entry), (error) => {
+        tar.off('close', reject);
+        return error ? reject(error) : resolve();
+      });
     }).catch((cause) => Promise.reject(new ArchiveClosed('The archive takes no more.', { cause })));
+  }
 
   async function add(name: string, content: Content) {
     const chunks: Uint8Array[] = [];
@@ -42,7 +50,7 @@ export async function writeArchive<T>(path: string, signal: AbortSignal, fill: (
 
   const filled = fill(add);
   const ended = filled.then(
-    () => tar.finalize(),
+    () => tar.end(TAR_END),
     (error) => tar.destroy(error),
   );
   await Promise.allSettled([written, ended]);
@@ -55,32 +63,57 @@ export async function* readArchive(
   path: string,
   signal: AbortSignal,
 ): AsyncGenerator<{ name: string; content: Readable }> {
-  const tar = extract();
-  const read = pipeline(createReadStream(path), createGunzip({ chunkSize: 2 ** 18 }), tar, { signal });
-  // Its error also ends the entries, which is where it is thrown.
-  read.catch(() => {});
-  const entries = tar[Symbol.asyncIterator]();
+  const tar = createGunzip({ chunkSize: 2 ** 18 });
+  // Its error also ends the pieces, which is where it is thrown.
+  pipeline(createReadStream(path), tar, { signal }).catch(() => {});
+  const pieces = namesAndBytes(tar);
   try {
-    let next = await entries.next();
-    async function* parts() {
-      do {
-        for await (const chunk of next.value) yield chunk as Buffer;
-        next = await entries.next();
-      } while (!next.done && !next.value.header.name.endsWith('.0'));
+    let name = (await pieces.next()).value;
+    let failure: unknown;
+    async function* bytes() {
+      try {
+        for (;;) {
+          const { value } = await pieces.next();
+          if (Buffer.isBuffer(value)) yield value;
+          else {
+            name = value;
+            return;
+          }
+        }
+      } catch (error) {
+        failure = error;
+        throw error;
+      }
     }
-    while (!next.done) {
-      const chunks = parts();
+    while (typeof name === 'string') {
+      const chunks = bytes();
       // Without `return`, a reader that stops early cannot close the generator, which still has to be drained.
       const content = Readable.from(
         { [Symbol.asyncIterator]: () => ({ next: () => chunks.next() }) },
         { objectMode: false },
       );
-      yield { name: next.value.header.name.replace(/\.0$/, ''), content };
+      yield { name, content };
       content.destroy();
       for await (const _ of chunks);
+      // The item's reader may have met the error, and not passed it on.
+      if (failure) throw failure;
     }
-    await read;
   } finally {
     tar.destroy();
+  }
+}
+
+/** Each item's name, followed by the bytes of all its parts. */
+async function* namesAndBytes(tar: AsyncIterable<Buffer>): AsyncGenerator<string | Buffer, void> {
+  try {
+    let first = true;
+    for await (const member of tarMembers(tar)) {
+      if (first || member.name.endsWith('.0')) yield member.name.replace(/\.0$/, '');
+      first = false;
+      if (member.type === 'file') yield* member.bytes();
+    }
+  } catch (error) {
+    // The reader's own advice is about uploads.
+    throw error instanceof ShiponceError ? new Error('it holds no whole tar', { cause: error }) : error;
   }
 }

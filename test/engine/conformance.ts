@@ -1,3 +1,4 @@
+import { networkInterfaces } from 'node:os';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { execa } from 'execa';
@@ -44,7 +45,7 @@ export function containerConformance(settings) {
     for (const replica of replicas) await expect.poll(() => evaluate(replica, lookUp)).toMatch(/^10\./);
     const ip = await evaluate(replicas[0], lookUp);
     const targets = { nameApp: 'cache:6379', insideApp: `${ip}:6379`, checkedApp: cache };
-    const gateway = (await docker('network', 'inspect', '-f', '{{(index .IPAM.Config 0).Gateway}}', 'bridge'))[0];
+    const gateway = networkInterfaces()['shiponce-a']?.[0].address;
     const script = probe({ ...targets, host: swarm ? process.env.SHIPONCE_REGISTRY : `${gateway}:${hostPort}` });
     const [byTenant, byAdmin, ...byOwn] = await Promise.all(
       [tenant, admin, ...replicas].map(async (address) => reached(await evaluate(address, script))),

@@ -130,3 +130,14 @@ test('a sweep bounds the cache, keeps the newest, and takes all of a deleted pro
   await rig.runtime.artifacts.sweep(keeping());
   expect(await imagesOf(rig, '--all')).toEqual([]);
 });
+
+test('long and accented names, and large files, go into a build and come out of it whole', async () => {
+  const rig = await testRuntime(DOCKER);
+  const site = {
+    'index.html': '',
+    [`${'é'.repeat(100)}/${'ü'.repeat(100)}.txt`]: 'long',
+    'large.txt': 'x'.repeat(2 ** 20 + 1),
+  };
+  await rig.build(site, { outputs: [''] });
+  expect(rig.site).toEqual(site);
+});

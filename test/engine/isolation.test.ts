@@ -49,6 +49,7 @@ test("other accounts' code reaches only the internet and what is allowed; the ad
   const { stdout: rules } = await execa('iptables', ['-w', '-S']);
   expect(rules).toContain('-A DOCKER-USER -j SHIPONCE-TENANT-FWD');
   expect(rules).toContain('-A SHIPONCE-TENANT-FWD -d 169.254.0.0/16 -i shiponce-t+ -j REJECT');
+  expect(rules).toContain('-A SHIPONCE-TENANT-IN -i shiponce-p+ -j REJECT');
   expect(rules).toContain('-A SHIPONCE-SCOPED-FWD -d 169.254.0.0/16 -i shiponce-s -j REJECT');
   expect((await execa('ip6tables', ['-w', '-S', 'INPUT'])).stdout).toContain('-i shiponce-t+ -j DROP');
 });

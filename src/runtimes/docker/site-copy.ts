@@ -1,9 +1,7 @@
-import { createWriteStream } from 'node:fs';
-import { copyFile, mkdir, rm, symlink } from 'node:fs/promises';
+import { copyFile, mkdir, rm, symlink, writeFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import type { Container } from 'dockerode';
-import { extract } from 'tar-stream';
+import { tarMembers } from '../../sources/archives/tar.js';
 import type { BuildJob } from '../runtime.js';
 import { noSiteBuilt } from '../site-output.js';
 import { type Engine, ignoring } from './engine.js';
@@ -36,16 +34,12 @@ export async function storeSite(
 async function unpack(archive: NodeJS.ReadableStream, directory: string): Promise<void> {
   const inside = (name: string) => join(directory, posix.join('/', name));
   const links: { target: string; path: string }[] = [];
-  const entries = extract();
-  archive.on('error', (error) => entries.destroy(error)).pipe(entries);
-  for await (const entry of entries) {
-    const { name, type, linkname, mode = 0 } = entry.header;
-    const path = inside(name);
-    if (type === 'directory') await mkdir(path, { recursive: true });
-    if (type === 'symlink') links.push({ target: linkname ?? '', path });
-    if (type === 'link') await copyFile(inside(linkname ?? ''), path);
-    if (type === 'file') await pipeline(entry, createWriteStream(path, { mode: mode & 0o100 ? 0o755 : 0o644 }));
-    else entry.resume();
+  for await (const member of tarMembers(archive as AsyncIterable<Buffer>)) {
+    const path = inside(member.name);
+    if (member.type === 'folder') await mkdir(path, { recursive: true });
+    if (member.type === 'symlink') links.push({ target: member.target, path });
+    if (member.type === 'hardlink') await copyFile(inside(member.target), path);
+    if (member.type === 'file') await writeFile(path, member.bytes(), { mode: member.executable ? 0o755 : 0o644 });
   }
   // Deepest first: a build that is still running could have swapped a folder for a link while it was read.
   for (const { target, path } of links.sort((a, b) => b.path.length - a.path.length)) await symlink(target, path);

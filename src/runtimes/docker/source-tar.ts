@@ -2,8 +2,7 @@ import { createReadStream } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { pack } from 'tar-stream';
+import { TAR_END, tarEntry } from '../../files/tar.js';
 import type { Entry } from '../../sources/manifest.js';
 import type { BuildJob } from '../runtime.js';
 
@@ -13,36 +12,37 @@ export type TarEntry = [path: string, entry: Entry | { text: string }];
 
 /** A tar made straight from the blobs, with every folder in it, all owned by `owner`. */
 export function sourceTar(source: BuildJob['source'], entries: Iterable<TarEntry>, owner: number): Readable {
-  const tar = pack();
   const common = { uid: owner, gid: owner, mtime: new Date() };
   const folders = new Set(['.']);
-  const add = (header: Parameters<typeof tar.entry>[0], content: string | Buffer = '') =>
-    new Promise<void>((resolve, reject) => {
-      tar.entry({ ...common, ...header }, content, (error) => (error ? reject(error) : resolve()));
-    });
 
-  async function addFolder(name: string): Promise<void> {
-    if (folders.has(name)) return;
-    folders.add(name);
-    await addFolder(posix.dirname(name));
-    await add({ name, type: 'directory', mode: 0o755 });
+  async function* folder(path: string): AsyncGenerator<Uint8Array> {
+    if (folders.has(path)) return;
+    folders.add(path);
+    yield* folder(posix.dirname(path));
+    yield* tarEntry({ ...common, path, type: 'Directory', mode: 0o755 });
   }
 
-  async function fill(): Promise<void> {
-    for (const [name, entry] of entries) {
-      await addFolder(posix.dirname(name));
-      if ('text' in entry) await add({ name, mode: 0o644 }, entry.text);
-      else if ('link' in entry) await add({ name, type: 'symlink', linkname: entry.link, mode: 0o777 });
-      else {
-        const header = { name, size: entry.size, mode: entry.executable ? 0o755 : 0o644 };
+  async function* all() {
+    for (const [path, entry] of entries) {
+      yield* folder(posix.dirname(path));
+      if ('text' in entry) {
+        const bytes = Buffer.from(entry.text);
+        yield* tarEntry({ ...common, path, size: bytes.length, mode: 0o644 }, [bytes]);
+      } else if ('link' in entry) {
+        yield* tarEntry({ ...common, path, type: 'SymbolicLink', linkpath: entry.link, mode: 0o777 });
+      } else {
         const file = await source.localPath(entry.hash);
-        if (entry.size <= READ_WHOLE_BYTES) await add(header, await readFile(file));
-        else await pipeline(createReadStream(file), tar.entry({ ...common, ...header }));
+        const header = { ...common, path, size: entry.size, mode: entry.executable ? 0o755 : 0o644 };
+        yield* tarEntry(header, entry.size <= READ_WHOLE_BYTES ? [await readFile(file)] : chunksOf(file));
       }
     }
-    tar.finalize();
+    yield TAR_END;
   }
 
-  fill().catch((error) => tar.destroy(error));
-  return Readable.from(tar, { objectMode: false });
+  return Readable.from(all(), { objectMode: false });
+}
+
+/** Opens the file only when it is read. */
+async function* chunksOf(file: string): AsyncGenerator<Buffer> {
+  yield* createReadStream(file);
 }

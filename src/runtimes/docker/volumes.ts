@@ -1,6 +1,7 @@
+import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import type { Container, ImageInspectInfo, MountSettings } from 'dockerode';
-import { extract } from 'tar-stream';
+import { tarMembers } from '../../sources/archives/tar.js';
 import type { Volume } from '../runtime.js';
 import { takingTurns } from '../turns.js';
 import { createContainer, createTool, removeContainer, runTool, uniqueSuffix, usingContainer } from './containers.js';
@@ -82,10 +83,10 @@ async function uidOf(container: Container, user: string): Promise<string> {
   if (/^\d*$/.test(name)) return name || '0';
   const archive = await container.getArchive({ path: '/etc/passwd' }).catch(ignoring(404));
   let users = '';
-  for await (const file of archive?.pipe(extract()) ?? []) {
-    if ((file.header.size ?? 0) > 2 ** 20) break;
-    users = await text(file);
-    break;
+  if (archive) {
+    const { value: file } = await tarMembers(archive as AsyncIterable<Buffer>).next();
+    if (file?.type === 'file' && file.size <= 2 ** 20) users = await text(file.bytes());
+    (archive as Readable).destroy();
   }
   const uid =
     users

@@ -5,7 +5,8 @@ import { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { discard, type Folders } from './folders.js';
 
-// The system's tar, because the library guards against strangers' archives by dropping links that pnpm needs.
+// Whole folders go through the system's tar, as they do through its cp and rm. It keeps a release's thousands of files
+// off the event loop, and bears files that a running app changes meanwhile.
 
 export function packFolder(folder: string, afterwards?: () => Promise<void>): NodeJS.ReadableStream {
   async function* chunks() {

@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { lutimesSync, readdirSync, readFileSync, readlinkSync, statSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { foldersIn } from '../../../src/runtimes/process/folders.js';
@@ -101,4 +101,38 @@ test('a port is not handed out twice, nor while another program holds it', async
   };
   const ports = await Promise.all(['a', 'b', 'c'].map(reserve));
   expect(new Set([...ports, wanted[0]]).size).toBe(4);
+});
+
+test('an instance whose record names no service, as earlier versions wrote it, is the web service', async () => {
+  const { runtime, start, path } = testRuntime();
+  await start('a-1', { argv: ['sleep', '600'], cwd: '' });
+  const file = path('instances/a-1/instance.json');
+  const { projectId, port, createdAt, supervisor } = JSON.parse(readFileSync(file, 'utf8'));
+  writeFileSync(file, JSON.stringify({ projectId, port, createdAt, supervisor }));
+  expect(await runtime.running.list()).toMatchObject([
+    { service: 'web', running: true, addresses: [`127.0.0.1:${port}`] },
+  ]);
+});
+
+test("a service does not take the place of another's volume in the folder that they share", async () => {
+  const { runtime, start, work, path } = testRuntime();
+  const service = { name: 'other', type: 'worker', volume: 'data', start: { argv: ['sleep', '600'], cwd: '' } };
+  await start('a-1', service.start, { volume: 'data' });
+  const other = { ...work('b-1'), artifact: 'a-1', volumeId: 'v2', peers: [], service };
+  await expect(runtime.running.start(other)).rejects.toThrow('a different volume at data');
+  expect(readlinkSync(path('releases/a-1/data'))).toBe('../../volumes/p1');
+});
+
+test("a private service's port is kept through a sweep, until its project is gone", async () => {
+  const { runtime, start, path } = testRuntime();
+  await start('a-1', { argv: ['sleep', '600'], cwd: '' }, { name: 'cache', type: 'private' });
+  await runtime.running.stop('a-1', 0);
+  const [port] = readdirSync(path('ports'));
+  lutimesSync(path('ports', port), 0, 0);
+  const sweep = (...ids) =>
+    runtime.artifacts.sweep(async () => ({ work: new Set(), artifacts: new Set(), projectIds: new Set(ids) }));
+  await sweep('p1');
+  expect(readdirSync(path('ports'))).toEqual([port]);
+  await sweep();
+  expect([readdirSync(path('ports')), readdirSync(path('peers'))]).toEqual([[], []]);
 });
