@@ -7,6 +7,8 @@ const windows = (text) => `\uFEFF${text.replaceAll('\n', '\r\n')}`;
 const imagesOf = ({ installationId }, ...flags) =>
   docker('images', '-q', ...flags, '--filter', `label=shiponce.installation=${installationId}`);
 
+const withRegistry = test.runIf(process.env.SHIPONCE_REGISTRY);
+
 test('layers are cached within a project only, and files saved on Windows build alike', async () => {
   const rig = await testRuntime(DOCKER);
   const Dockerfile = `# syntax=docker/dockerfile:1\nFROM ${BASE}\nARG SHOWN\nRUN echo "ran $SHOWN$HIDDEN" \\\n  # why\n  && mkdir /app\nCOPY . /app\nRUN echo files $(cd /app && find . -type f | sort)\n`;
@@ -92,7 +94,7 @@ test('failures name their cause', async () => {
   );
 });
 
-test('a missing Node image is pulled', async () => {
+withRegistry('a missing Node image is pulled', async () => {
   const image = `${process.env.SHIPONCE_REGISTRY}/node:${workName()}`;
   await docker('tag', BASE, image);
   await docker('push', image);
@@ -102,23 +104,26 @@ test('a missing Node image is pulled', async () => {
   expect(rig.log).toContain(`Pulling ${image}`);
 });
 
-test("another account's Dockerfile builds in stages, but cannot make the engine read or fetch for it", async () => {
-  const rig = await testRuntime(DOCKER);
-  const build = (Dockerfile) => rig.build({ ...APP, Dockerfile }, {}, { trust: 'tenant' });
-  await build(
-    `ARG IMAGE=${BASE}\nFROM \${IMAGE} AS First\nADD app.js /\nFROM first\nCOPY --from=First /app.js /copy.js`,
-  );
+withRegistry(
+  "another account's Dockerfile builds in stages, but cannot make the engine read or fetch for it",
+  async () => {
+    const rig = await testRuntime(DOCKER);
+    const build = (Dockerfile) => rig.build({ ...APP, Dockerfile }, {}, { trust: 'tenant' });
+    await build(
+      `ARG IMAGE=${BASE}\nFROM \${IMAGE} AS First\nADD app.js /\nFROM first\nCOPY --from=First /app.js /copy.js`,
+    );
 
-  const [id] = await imagesOf(rig);
-  const byProjectToken = rig.build({ Dockerfile: `FROM ${id}` }, {}, { trust: 'admin-account' });
-  await expect(byProjectToken).rejects.toMatchObject({ code: 'dockerfile_refused' });
-  for (const Dockerfile of [
-    `FROM ${BASE}\nCOPY --from=sha256:${id} /app.js /`,
-    `FROM ${process.env.SHIPONCE_REGISTRY}/node`,
-  ]) {
-    await expect(build(Dockerfile)).rejects.toMatchObject({ code: 'dockerfile_refused' });
-  }
-});
+    const [id] = await imagesOf(rig);
+    const byProjectToken = rig.build({ Dockerfile: `FROM ${id}` }, {}, { trust: 'admin-account' });
+    await expect(byProjectToken).rejects.toMatchObject({ code: 'dockerfile_refused' });
+    for (const Dockerfile of [
+      `FROM ${BASE}\nCOPY --from=sha256:${id} /app.js /`,
+      `FROM ${process.env.SHIPONCE_REGISTRY}/node`,
+    ]) {
+      await expect(build(Dockerfile)).rejects.toMatchObject({ code: 'dockerfile_refused' });
+    }
+  },
+);
 
 test('a sweep bounds the cache, keeps the newest, and takes all of a deleted project', async () => {
   const rig = await testRuntime(DOCKER);

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { PassThrough, Readable } from 'node:stream';
+import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { APP, node, processesWith, shell, testRuntime, workName } from './conformance-rig.js';
 
@@ -30,6 +31,24 @@ export function runs(settings) {
       [137, '', ''],
     ]);
     expect(rig.log).toBe('');
+  });
+
+  test('a reader that stalls loses none of what a run wrote just before its end', async () => {
+    const rig = await testRuntime(settings);
+    const built = await rig.build(APP);
+    async function lostOf(size) {
+      let read = 0;
+      async function output(_stream, bytes) {
+        // Longer than an engine keeps the output of a container that has ended.
+        if (read === 0) await delay(4000);
+        read += bytes.length;
+      }
+      await rig.runtime.running.run(rig.specOf(built, {}, { output }), shell(`head -c ${size} /dev/zero`));
+      return size - read;
+    }
+    // Some of these end with every buffer on the way full.
+    const sizes = [100_000, ...Array.from({ length: 10 }, (_, step) => 1_200_000 + step * 60_000)];
+    expect(await Promise.all(sizes.map(lostOf))).toEqual(sizes.map(() => 0));
   });
 
   test('a run gets a terminal that follows its size and takes keys', async () => {

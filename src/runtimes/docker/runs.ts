@@ -8,6 +8,7 @@ import { createContainer, jobName, removeContainer, usingContainer } from './con
 import { type Engine, reasonOf, statusOf } from './engine.js';
 import { captionOf } from './names.js';
 import type { PrivateNetworks } from './private-networks.js';
+import { readAhead } from './read-ahead.js';
 import { frames } from './streams.js';
 
 const CONTROL_D = '\x04';
@@ -39,8 +40,9 @@ export async function runInContainer(
     const container = await createContainer(engine, `${jobName(execution.name)}_${captionOf(execution)}`, request);
     try {
       if (network) await engine.docker.getNetwork(network).connect({ Container: container.id });
-      const output = await attach(engine, container, { stdout: true, stderr: true });
-      sockets.push(output);
+      const socket = await attach(engine, container, { stdout: true, stderr: true });
+      sockets.push(socket);
+      const output = readAhead(container, socket);
       // On a connection of its own, since a write that comes after the command's end would destroy unread output.
       const stdin = input && (await attach(engine, container, { stdin: true }));
       if (stdin) sockets.push(stdin);
