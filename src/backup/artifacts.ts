@@ -1,9 +1,9 @@
-import { rm } from 'node:fs/promises';
-import type { ServerRelease } from '../contract/release.js';
-import type { Queries } from '../database/database.js';
+import { constants } from 'node:fs';
+import { copyFile, rm } from 'node:fs/promises';
+import type { Database, Queries } from '../database/database.js';
+import { PRESENT_SCHEMA, schemaOf } from '../database/migrate.js';
 import { openDatabase } from '../database/open.js';
 import { messageOf } from '../errors/error.js';
-import { isServerRelease } from '../supervise/in-use.js';
 import { type AddItem, ArchiveClosed } from './archive.js';
 import { ARTIFACTS } from './format.js';
 import type { Subject } from './subject.js';
@@ -13,6 +13,12 @@ const MAX_ROUNDS = 20;
 
 /** The item that holds an artifact, or why none does. */
 type Copy = { item: string } | { gap: string };
+
+interface Artifact {
+  location: string;
+  runtime: string | null;
+  title: string;
+}
 
 /**
  * Writes a snapshot of the database to `path`, and adds the built apps that it refers to.
@@ -28,12 +34,12 @@ export async function snapshotWithArtifacts(
   const copies = new Map<string, Copy>();
   let items = 0;
 
-  async function copy({ artifact, runtime: builtFor, title }: Artifact): Promise<Copy> {
+  async function copy({ location, runtime: builtFor, title }: Artifact): Promise<Copy> {
     const runtime = await subject.runtime();
     if (builtFor !== runtime.name) return { gap: `${title} was built for ${builtFor}, and this is ${runtime.name}.` };
     const item = ARTIFACTS + items++;
     try {
-      await add(item, await runtime.artifacts.export(artifact));
+      await add(item, await runtime.artifacts.export(location));
       return { item };
     } catch (error) {
       if (error instanceof ArchiveClosed) throw error;
@@ -45,20 +51,21 @@ export async function snapshotWithArtifacts(
     await rm(path, { force: true });
     const takenAt = new Date().toISOString();
     await snapshot(subject.database, path);
-    const wanted = await artifactsOfSnapshot(path, liveOnly);
-    const fresh = [...wanted.values()].filter(({ artifact }) => !copies.has(artifact));
-    for (const each of fresh) copies.set(each.artifact, await copy(each));
+    if (liveOnly) await using(path, dropRollbackTargets);
+    const wanted = await readSnapshot(path, artifactsOf);
+    const fresh = [...wanted.values()].filter(({ location }) => !copies.has(location));
+    for (const each of fresh) copies.set(each.location, await copy(each));
 
-    const kept = await artifactsOf(subject.database);
-    const lost = fresh.filter(({ artifact }) => !kept.has(artifact));
-    for (const { artifact } of lost) copies.delete(artifact);
+    const kept = await artifactsNow(subject.database, `${path}.later`);
+    const lost = fresh.filter(({ location }) => !kept.has(location));
+    for (const { location } of lost) copies.delete(location);
     if (lost.length > 0) continue;
 
     const artifacts: Record<string, string> = {};
     const gaps: string[] = [];
-    for (const [artifact, copied] of copies) {
-      if (!wanted.has(artifact)) continue;
-      if ('item' in copied) artifacts[copied.item] = artifact;
+    for (const [location, copied] of copies) {
+      if (!wanted.has(location)) continue;
+      if ('item' in copied) artifacts[copied.item] = location;
       else gaps.push(copied.gap);
     }
     return { takenAt, artifacts, gaps };
@@ -68,38 +75,53 @@ export async function snapshotWithArtifacts(
   );
 }
 
-type Artifact = Pick<ServerRelease, 'artifact' | 'runtime'> & { title: string };
+/** Opens an SQLite file at the present schema, migrating it if need be. */
+export async function using<T>(path: string, work: (database: Database) => Promise<T>): Promise<T> {
+  const database = await openDatabase(path);
+  return work(database).finally(() => database.close());
+}
 
+/** Reads a snapshot at the present schema. One of an older server keeps its own, so that this server can restore it. */
+export async function readSnapshot<T>(path: string, read: (database: Database) => Promise<T>): Promise<T> {
+  const copy = `${path}.read`;
+  await copyFile(path, copy, constants.COPYFILE_FICLONE);
+  return using(copy, read).finally(() => rm(copy));
+}
+
+async function artifactsNow(database: Database, scratch: string) {
+  if ((await schemaOf(database)) === PRESENT_SCHEMA) return artifactsOf(database);
+  await snapshot(database, scratch);
+  return using(scratch, artifactsOf).finally(() => rm(scratch));
+}
+
+/** Those of kept releases. The rest only spare a build, and are built again where they are missing. */
 async function artifactsOf({ db }: Queries): Promise<Map<string, Artifact>> {
   const rows = await db
-    .selectFrom('deployments')
-    .innerJoin('projects', 'projects.id', 'deployments.project_id')
-    .select(['name', 'number', 'release_id as release'])
-    .where(isServerRelease)
+    .selectFrom('deployments as d')
+    .innerJoin('projects as p', 'p.id', 'd.project_id')
+    .innerJoin('services as s', 's.release_id', 'd.release_id')
+    .innerJoin('artifacts as a', 'a.id', 's.artifact_id')
+    .select(['p.name', 'd.number', 'a.location', 'a.runtime'])
+    .where('a.runtime', 'is not', null)
     .execute();
   return new Map(
-    rows.map(({ name, number, release }) => {
-      const { artifact, runtime } = JSON.parse(release ?? '') as ServerRelease;
-      return [artifact, { artifact, runtime, title: `Deployment ${number} of ${name}` }];
-    }),
+    rows.map(({ name, number, ...artifact }) => [
+      artifact.location,
+      { ...artifact, title: `Deployment ${number} of ${name}` },
+    ]),
   );
 }
 
-async function artifactsOfSnapshot(path: string, liveOnly?: boolean) {
-  const copy = await openDatabase(path);
-  try {
-    if (liveOnly) await dropRollbackTargets(copy);
-    return await artifactsOf(copy);
-  } finally {
-    await copy.close();
-  }
-}
-
 function dropRollbackTargets({ db }: Queries) {
+  const built = db
+    .selectFrom('services as s')
+    .innerJoin('artifacts as a', 'a.id', 's.artifact_id')
+    .select('s.release_id')
+    .where('a.runtime', 'is not', null);
   return db
     .updateTable('deployments')
     .set({ release_id: null, env: null })
-    .where(isServerRelease)
+    .where('release_id', 'in', built)
     .where('finished_at', 'is not', null)
     .where('id', 'not in', db.selectFrom('projects').select('live_id').where('live_id', 'is not', null))
     .execute();

@@ -37,8 +37,8 @@ async function write(subject: Subject, file: string, { liveOnly, signal }: Backu
   const scratch = await mkdtemp(`${file}.partial-`);
   try {
     const archive = join(scratch, 'archive');
-    const contents = await withCollectionPaused(subject.database, () =>
-      writeArchive(archive, signal, (add) => capture(subject, { add, scratch, liveOnly })),
+    const contents = await withCollectionPaused(subject.database, (lost) =>
+      writeArchive(archive, AbortSignal.any([signal, lost]), (add) => capture(subject, { add, scratch, liveOnly })),
     );
     await rename(archive, file);
     await flushFolder(dirname(file));

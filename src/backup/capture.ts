@@ -2,11 +2,10 @@ import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Database } from '../database/database.js';
-import { openDatabase } from '../database/open.js';
 import { inParallel } from '../files/in-parallel.js';
 import { BlobMissing, type BlobStore, keyOf } from '../sources/stores/store.js';
 import type { AddItem } from './archive.js';
-import { snapshotWithArtifacts } from './artifacts.js';
+import { readSnapshot, snapshotWithArtifacts } from './artifacts.js';
 import { BLOBS, CONTENTS, type Contents, DATABASE, FORMAT, HEADER, thisPlatform, VOLUMES } from './format.js';
 import type { Subject } from './subject.js';
 
@@ -28,18 +27,17 @@ export async function capture(subject: Subject, capturing: Capturing): Promise<C
   const path = join(scratch, DATABASE);
   const { takenAt, artifacts, gaps } = await snapshotWithArtifacts(subject, path, capturing);
 
-  const copy = await openDatabase(path);
-  const { projects, stored } = await readIndex(copy).finally(() => copy.close());
+  const { projects, wanted, stored } = await readSnapshot(path, readIndex);
   await add(DATABASE, createReadStream(path));
 
   const volumes: string[] = [];
-  for (const project of projects.filter(({ has_volume }) => has_volume)) {
-    const tar = await (await subject.runtime()).volumes.export({ id: project.id, projectId: project.id });
+  for (const { id, projectId, name, live_id } of wanted) {
+    const tar = await (await subject.runtime()).volumes.export({ id, projectId });
     if (tar) {
-      await add(VOLUMES + project.id, tar);
-      volumes.push(project.id);
-    } else if (project.live_id && (await stillExists(subject.database, project.id))) {
-      gaps.push(`The volume of ${project.name} is not where this runtime can read it.`);
+      await add(VOLUMES + id, tar);
+      volumes.push(id);
+    } else if (live_id && (await stillExists(subject.database, projectId))) {
+      gaps.push(`The volume of ${name} is not where this runtime can read it.`);
     }
   }
 
@@ -63,17 +61,23 @@ export async function capture(subject: Subject, capturing: Capturing): Promise<C
 }
 
 async function readIndex({ db }: Database) {
-  const projects = await db
-    .selectFrom('projects')
-    .select(['id', 'name', 'live_id', 'has_volume'])
-    .where('deleted_at', 'is', null)
+  const projects = await db.selectFrom('projects').select('id').where('deleted_at', 'is', null).execute();
+  const wanted = await db
+    .selectFrom('volumes as v')
+    .innerJoin('projects as p', 'p.id', 'v.project_id')
+    .select(['v.id', 'p.id as projectId', 'p.name', 'p.live_id'])
+    .where('p.deleted_at', 'is', null)
     .execute();
   const blobs = await db
     .selectFrom('source_blobs')
     .select(['account_id', 'hash', 'size'])
     .where('stored', '=', 1)
     .execute();
-  return { projects, stored: blobs.map(({ account_id, hash, size }) => ({ key: keyOf(account_id, hash), size })) };
+  return {
+    projects,
+    wanted,
+    stored: blobs.map(({ account_id, hash, size }) => ({ key: keyOf(account_id, hash), size })),
+  };
 }
 
 const stillExists = ({ db }: Database, id: string) =>

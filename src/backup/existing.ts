@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { type Logger, pino } from 'pino';
 import type { Config } from '../config/config.js';
-import { dataFiles } from '../config/data-files.js';
+import { databaseLocation, dataFiles } from '../config/data-files.js';
 import type { Database, Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
+import { schemaOf } from '../database/migrate.js';
 import { openDatabase } from '../database/open.js';
 import { ifAbsent } from '../errors/if-absent.js';
 import { chooseRuntime } from '../runtimes/choose.js';
@@ -12,11 +13,18 @@ import type { Runtime } from '../runtimes/runtime.js';
 
 // These look at an installation without making one, as a server's first start would.
 
-/** Undefined for SQLite with no file yet. */
+/** Undefined if it is missing or empty. It is not migrated, as an older server may be running on it. */
 export async function openExistingDatabase(config: Config): Promise<Database | undefined> {
-  if (config.databaseUrl) return openDatabase(config.databaseUrl);
-  const path = dataFiles(config.dataDir).database;
-  return existsSync(path) ? openDatabase(path) : undefined;
+  const location = databaseLocation(config);
+  if (!config.databaseUrl && !existsSync(location)) return undefined;
+  const database = await openDatabase(location, { schema: 0 });
+  let schema = 0;
+  try {
+    schema = await schemaOf(database);
+  } finally {
+    if (schema === 0) await database.close();
+  }
+  return schema === 0 ? undefined : database;
 }
 
 /** Undefined until a server has started on the database. */

@@ -25,7 +25,7 @@ export const contentsSchema = z.object({
   blobs: z.number(),
   /** Item to artifact. An item that is not here was copied in vain. */
   artifacts: z.record(z.string(), z.string()),
-  /** Project ids. */
+  /** Ids of rows of `volumes`. */
   volumes: z.array(idSchema),
   /** What the installation referred to and did not have. */
   gaps: z.array(z.string()),

@@ -9,6 +9,7 @@ import { lockInstance } from '../database/instance-lock.js';
 import { openDatabase } from '../database/open.js';
 import { messageOf, ShiponceError } from '../errors/error.js';
 import { flushFolder } from '../sources/stores/flush.js';
+import { using } from './artifacts.js';
 import { installationIdOf } from './existing.js';
 import { type Contents, DATABASE, type Summary, summaryOf } from './format.js';
 import { copyTables } from './tables.js';
@@ -40,8 +41,11 @@ export async function restore(
     const staged = join(scratch, DATABASE);
     const contents = await verify(file, staged, options.signal);
     const installationId = await using(staged, forgetProcesses);
+    const volumes = await using(staged, ({ db }) =>
+      db.selectFrom('volumes').select(['id', 'project_id as projectId']).execute(),
+    );
     await writeKeys(config, contents.keys);
-    const notes = await unpack(file, { ...options, config, contents, installationId, scratch, undo });
+    const notes = await unpack(file, { ...options, config, contents, installationId, volumes, scratch, undo });
 
     // The database comes last: until it is there, no server takes this for the installation.
     options.signal.throwIfAborted();
@@ -82,11 +86,6 @@ async function requireUnused(queries: Queries) {
   if (await installationIdOf(queries)) {
     throw new Error('A server has used the database at SHIPONCE_DATABASE_URL. Create a new database, and name that.');
   }
-}
-
-async function using<T>(path: string, work: (database: Database) => Promise<T>): Promise<T> {
-  const database = await openDatabase(path);
-  return work(database).finally(() => database.close());
 }
 
 /** The processes that these rows speak of are not here. Claims are handed back, and live apps start anew. */

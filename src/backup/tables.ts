@@ -1,5 +1,6 @@
 import { type Kysely, sql } from 'kysely';
 import type { Database, Queries } from '../database/database.js';
+import { schemaOf } from '../database/migrate.js';
 import { openDatabase } from '../database/open.js';
 import type { Tables } from '../database/tables.js';
 
@@ -15,7 +16,7 @@ export async function snapshot(database: Database, path: string): Promise<void> 
     await sql`vacuum into ${path}`.execute(database.db);
     return;
   }
-  const copy = await openDatabase(path);
+  const copy = await openDatabase(path, { schema: await schemaOf(database) });
   try {
     await database.db
       .transaction()
@@ -27,9 +28,9 @@ export async function snapshot(database: Database, path: string): Promise<void> 
   }
 }
 
-/** Replaces the rows of every table. Both must be at the present schema; `from` must be in a transaction or at rest. */
+/** Replaces the rows of every table. Both must be at the same schema; `from` must be in a transaction or at rest. */
 export async function copyTables(from: Source, to: Queries): Promise<void> {
-  const tables = await tableNames();
+  const tables = await tableNames(await schemaOf(from));
   for (const table of tables.toReversed()) await to.db.deleteFrom(table).execute();
   for (const table of tables) {
     for await (const rows of pages(from, table))
@@ -41,8 +42,8 @@ export async function copyTables(from: Source, to: Queries): Promise<void> {
 }
 
 /** Asks a fresh database, so that no migration's table is forgotten. They come as made: each after those it refers to. */
-async function tableNames() {
-  const fresh = await openDatabase(':memory:');
+async function tableNames(schema: number) {
+  const fresh = await openDatabase(':memory:', { schema });
   const names = sql<{ name: keyof Tables }>`select name from sqlite_schema where type = 'table' order by rowid`;
   const { rows } = await names.execute(fresh.db).finally(() => fresh.close());
   return rows.map(({ name }) => name);

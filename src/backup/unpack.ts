@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import type { Config } from '../config/config.js';
 import { inParallel } from '../files/in-parallel.js';
-import type { Runtime } from '../runtimes/runtime.js';
+import type { Runtime, Volume } from '../runtimes/runtime.js';
 import { type NewBlob, openBlobStore } from '../sources/blob-store.js';
 import { FILES_AT_ONCE } from '../sources/stores/local-files.js';
 import { readArchive } from './archive.js';
@@ -18,6 +18,8 @@ export interface Restoring {
   config: Config;
   contents: Contents;
   installationId: string;
+  /** All that the backup's database knows of. */
+  volumes: Volume[];
   scratch: string;
   /** Keeps the bucket's objects and the volumes that outlived the old server, rather than refusing. */
   reuse?: boolean;
@@ -31,24 +33,24 @@ export async function unpack(file: string, restoring: Restoring): Promise<string
   const { contents, signal, undo } = restoring;
   const blobs = await blobWriter(restoring);
   const runtime = contents.runtime ? await idleRuntime(restoring) : undefined;
-  const volumes = runtime ? await absentVolumes(runtime, restoring) : new Set();
+  const volumes = runtime ? await absentVolumes(runtime, restoring) : [];
   const sameRuntime = runtime?.name === contents.runtime;
 
   for await (const { name, content } of readArchive(file, signal)) {
     const artifact = contents.artifacts[name];
-    const projectId = name.slice(VOLUMES.length);
+    const volume = volumes.find(({ id }) => name === VOLUMES + id);
     if (name.startsWith(BLOBS)) {
       await blobs.add(name.slice(BLOBS.length), content);
     } else if (artifact && sameRuntime) {
       await runtime?.artifacts.import(artifact, content);
-    } else if (runtime && name.startsWith(VOLUMES) && volumes.has(projectId)) {
-      undo.push(() => runtime.volumes.remove({ id: projectId, projectId }));
-      await runtime.volumes.import({ id: projectId, projectId }, content);
+    } else if (runtime && volume) {
+      undo.push(() => runtime.volumes.remove(volume));
+      await runtime.volumes.import(volume, content);
     }
   }
   await blobs.flush();
 
-  const reused = contents.volumes.length - volumes.size;
+  const reused = contents.volumes.length - volumes.length;
   return [
     reused > 0 && `Volumes that were already here and are left as they are: ${reused}.`,
     !sameRuntime &&
@@ -112,16 +114,20 @@ async function idleRuntime({ config, contents, installationId }: Restoring): Pro
   return runtime;
 }
 
-async function absentVolumes(runtime: Runtime, { contents, reuse }: Restoring): Promise<Set<string>> {
-  const absent = new Set(contents.volumes);
-  for (const projectId of contents.volumes) {
-    const present = await runtime.volumes.export({ id: projectId, projectId });
-    if (!present) continue;
+async function absentVolumes(runtime: Runtime, { contents, volumes, reuse }: Restoring): Promise<Volume[]> {
+  const absent: Volume[] = [];
+  for (const volume of volumes.filter(({ id }) => contents.volumes.includes(id))) {
+    const present = await runtime.volumes.export(volume);
+    if (!present) {
+      absent.push(volume);
+      continue;
+    }
     // An export cleans up after itself only once it has been read from.
     for await (const _ of present) break;
-    absent.delete(projectId);
     if (!reuse)
-      throw new Error(`The volume of project ${projectId} is already here. Remove it, or add --reuse to keep it.`);
+      throw new Error(
+        `The volume of project ${volume.projectId} is already here. Remove it, or add --reuse to keep it.`,
+      );
   }
   return absent;
 }

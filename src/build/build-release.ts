@@ -1,91 +1,81 @@
-import semver from 'semver';
-import type { Release } from '../contract/release.js';
-import type { Warning } from '../contract/warnings.js';
-import { type Detected, detect } from '../plan/detect.js';
-import { SETTINGS_FILE } from '../plan/settings.js';
-import { invalid, SourceFiles } from '../plan/source-files.js';
-import type { Attended, Runtime, Work } from '../runtimes/runtime.js';
+import { assignVolumes } from '../data/volumes.js';
+import type { Database, Queries } from '../database/database.js';
+import { newId } from '../database/ids.js';
+import { ServiceLog } from '../logs/service-log.js';
+import type { PlannedService } from '../plan/plan.js';
+import { planApp } from '../plan/plan-app.js';
+import { SourceFiles } from '../plan/source-files.js';
+import { insertRelease, type Release, type ReleasedService } from '../releases/release.js';
+import { refuseUnappliedPasswords } from '../sites/passwords.js';
 import { reviewSite } from '../sites/review.js';
-import type { Sources } from '../sources/sources.js';
+import { artifactsFor, insertArtifacts, type MadeArtifact } from './artifacts.js';
+import type { Building } from './building.js';
+import { buildsOf } from './inputs.js';
 
-interface BuildDeps {
-  sources: Pick<Sources, 'manifest' | 'localPath' | 'checkout' | 'addDirectory'>;
-  runtime: Pick<Runtime, 'name' | 'artifacts'>;
+/** A release, and the step that writes its rows if they are new. That step commits with whatever first names it. */
+export interface Candidate {
+  release: Release;
+  record?(tx: Queries): Promise<void>;
 }
 
-/** Turns a source into a release. Plain files are their own release, with no checkout and no runtime. */
+/** Turns a source into a release: plans it, builds what has changed, and reviews its sites. */
 export async function buildRelease(
-  { sources, runtime }: BuildDeps,
-  {
-    accountId,
-    source,
-    warn,
-    ...job
-  }: Work & Attended & { accountId: string; source: string; warn(warning: Warning): void },
-): Promise<Release> {
-  const localPath = (hash: string) => sources.localPath(accountId, hash);
-  const open = async (digest: string) => new SourceFiles(digest, await sources.manifest(accountId, digest), localPath);
-  const files = await open(source);
-  const detected = await detect(files);
-  const { port, healthPath, volume, replicas } = detected.settings;
-  job.log([...detected.notes, ...caveats(detected, runtime), ''].join('\n'));
-  async function site(digest: string, root: string): Promise<Release> {
-    const asked = {
-      source: files,
-      appFolder: detected.folder,
-      output: await open(digest),
-      root,
-      settings: detected.settings,
-    };
-    return { type: 'static', ...(await reviewSite(asked, { env: job.env, log: job.log, warn })) };
-  }
-  if ('site' in detected) return site(source, detected.site);
-
-  if (runtime.name === 'process' && detected.plan.type === 'node' && volume?.startsWith('/')) {
-    throw invalid(
-      SETTINGS_FILE,
-      `the volume ${volume} needs containers, and this server has none. Use a relative path, such as "data"`,
+  building: Building & { database: Database; hasLiveVersion: boolean },
+  digest: string,
+): Promise<Candidate> {
+  const { sources, runtime, claim, database, hasLiveVersion } = building;
+  const open = async (files: string) =>
+    new SourceFiles(files, await sources.manifest(claim.accountId, files), (hash) =>
+      sources.localPath(claim.accountId, hash),
     );
-  }
-  const built = await runtime.artifacts.build(
-    {
-      ...job,
-      source: {
-        manifest: files.manifest,
-        localPath,
-        checkout: (directory) => sources.checkout(accountId, source, directory),
-      },
-      storeOutput: (directory) => sources.addDirectory(accountId, directory),
-    },
-    detected.plan,
-  );
-  if ('files' in built) return site(built.files, '');
-  return {
-    type: 'server',
-    runtime: runtime.name,
-    artifact: built.artifact,
-    start: detected.start,
-    releaseCommand: detected.releaseCommand,
-    readsPort: detected.readsPort,
-    port: port ?? built.port,
-    healthPath,
-    volume,
-    replicas,
-  };
-}
+  const source = await open(digest);
+  const plan = await planApp(source, { runtime: runtime.name, envNames: Object.keys(claim.env) });
+  claim.log([...plan.notes, ''].join('\n'));
+  for (const warning of plan.warnings) claim.warn(warning);
+  const web = plan.services.filter(({ type }) => type === 'web');
+  const rootsOf = (services: PlannedService[]) => services.map(({ root }) => root);
+  const [sites, servers] = [web.filter(({ site }) => site), web.filter(({ site }) => !site)];
+  if (servers.length > 0) await refuseUnappliedPasswords(source, rootsOf(servers), rootsOf(sites));
 
-/** What the app asks for and will not get, none of which is reason to refuse it. */
-function* caveats(detected: Detected, { name }: BuildDeps['runtime']): Iterable<string> {
-  const { wantedNode, settings } = detected;
-  if (wantedNode && (name !== 'process' || !semver.satisfies(process.version, wantedNode.slice(0, 200)))) {
-    const actual = name === 'process' ? `Node ${process.versions.node}` : "the Node of the server's base image";
-    yield `Note: engines.node in package.json asks for Node ${wantedNode}. The app gets ${actual} regardless.`;
+  const several = plan.services.length > 1;
+  // Files that are served as they are need no checkout, no runtime, and no write before the promotion.
+  const asIs: MadeArtifact = { id: newId('a'), inputs: '', runtime: null, location: digest, port: null };
+  const toBuild = plan.services.filter(({ recipe }) => recipe.type !== 'files');
+  const built = [...(await artifactsFor(building, buildsOf(building, source, toBuild), several))];
+  const volumes = await assignVolumes(database, claim.projectId, plan.services);
+
+  async function released(planned: PlannedService): Promise<ReleasedService> {
+    const { recipe, omit, site: settings, ...service } = planned;
+    const { id, runtime, location, port } = built.find(([{ services }]) => services.includes(planned))?.[1] ?? asIs;
+    const artifact = { id, runtime, location };
+    if (runtime !== null)
+      return { ...service, artifact, port: service.port ?? port ?? undefined, volumeId: volumes.idOf(planned) };
+
+    const output = new ServiceLog(claim, several ? [service.name] : []);
+    const candidate = {
+      source,
+      appFolder: service.root,
+      output: await open(location),
+      root: recipe.type === 'files' ? recipe.folder : '',
+      settings: settings ?? {},
+      omit,
+      path: service.path,
+      otherPaths: web
+        .filter((each) => each !== planned)
+        .flatMap(({ path = '/', morePaths = [] }) => [path, ...morePaths]),
+    };
+    const reviewing = { env: claim.env, log: output.log, warn: output.warn, hasLiveVersion };
+    return { ...service, artifact, site: await output.during(() => reviewSite(candidate, reviewing)) };
   }
-  const isSite = 'site' in detected || (detected.plan.type === 'node' && detected.plan.outputs);
-  if (isSite) {
-    const unused = (['port', 'healthPath', 'release', 'volume', 'replicas'] as const).filter((key) => settings[key]);
-    if (unused.length > 0) yield `Note: a static site has no use for ${unused.join(', ')}.`;
-  } else if (name !== 'swarm' && (settings.replicas ?? 1) > 1) {
-    yield 'Note: one copy of the app runs, since replicas need the swarm runtime.';
-  }
+
+  const release: Release = { id: newId('r'), services: [] };
+  for (const planned of plan.services) release.services.push(await released(planned));
+  return {
+    release,
+    async record(tx) {
+      await insertArtifacts(tx, claim, toBuild.length < plan.services.length ? [asIs] : []);
+      await volumes.record(tx);
+      await insertRelease(tx, claim.projectId, release);
+    },
+  };
 }

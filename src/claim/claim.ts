@@ -26,6 +26,14 @@ type Write = (tx: Queries, project: ProjectRow) => Promise<unknown>;
 export interface DeploymentOptions {
   /** Build and start everything again, even what is unchanged. */
   force?: boolean;
+  /** Start this service again, or all of them, even if unchanged. */
+  restart?: string | true;
+}
+
+/** How an orchestrator's releases are kept in `deployments.release_id`. */
+export interface ReleaseText<Release> {
+  stringify(release: Release): string;
+  parse(text: string): Release;
 }
 
 /** One try at a deployment, as its orchestrator sees it. Every write is fenced, and throws once the claim is lost. */
@@ -44,6 +52,8 @@ export interface Claim<Release = unknown> {
   readonly env: Env;
   readonly trust: Trust;
   readonly options: DeploymentOptions;
+  /** The deployment that visitors saw when this try began. */
+  readonly replaces: string | null;
   /** What to make live if it is built already: by the target of a rollback, or by an earlier try. */
   readonly release: Release | null;
   /** Once true, the deployment can only succeed. */
@@ -56,24 +66,36 @@ export interface Claim<Release = unknown> {
   warn(warning: Warning): void;
   /** The last lines that were logged. */
   lastOutput(): string;
+  /** Runs a transaction that commits only while the claim is held. */
+  write(work: Write): Promise<void>;
   /** Records what was built, and moves on to `releasing`. `alongside` commits with it. */
   built(release: Release, alongside?: Write): Promise<void>;
   /** Makes this the live deployment. `alongside` commits with it. */
   promote(release?: Release, alongside?: Write): Promise<void>;
 }
 
+export interface Failure {
+  code: string;
+  message: string;
+  service?: string;
+}
+
 /** A claim with the endings that only the worker uses. */
 export interface HeldClaim<Release> extends Claim<Release> {
   abort(): void;
   /** Succeeds if promoted, whatever went wrong after that. */
-  finish(error?: { code: string; message: string }): Promise<void>;
+  finish(error?: Failure): Promise<void>;
   /** Gives the claim to the next worker without counting this try. */
   handBack(): Promise<void>;
   /** Stops heartbeating. */
   close(): void;
 }
 
-export function holdClaim<Release>(publishing: Publishing, picked: PickedUp): HeldClaim<Release> {
+export function holdClaim<Release>(
+  publishing: Publishing,
+  picked: PickedUp,
+  releaseText: ReleaseText<Release> = JSON,
+): HeldClaim<Release> {
   const { database, keyring } = publishing;
   const { id, kind, source, slug, trust, tries } = picked.deployment;
   const env = openEnv(keyring, picked.deployment.env);
@@ -84,7 +106,8 @@ export function holdClaim<Release>(publishing: Publishing, picked: PickedUp): He
   lease.signal.addEventListener('abort', () => aborted.abort(lease.signal.reason));
   const updateDeployment = (tx: Queries) => tx.db.updateTable('deployments').where('id', '=', id);
 
-  let release: Release | null = JSON.parse(picked.deployment.release_id ?? 'null');
+  let release: Release | null =
+    picked.deployment.release_id === null ? null : releaseText.parse(picked.deployment.release_id);
   let stage = picked.deployment.status;
   let promoted = picked.project.live_id === id;
   let flushing = false;
@@ -126,7 +149,7 @@ export function holdClaim<Release>(publishing: Publishing, picked: PickedUp): He
     await updateDeployment(tx)
       .set((eb) => ({
         status: 'releasing',
-        release_id: built === null ? null : JSON.stringify(built),
+        release_id: built === null ? null : releaseText.stringify(built),
         releasing_at: eb.fn.coalesce('releasing_at', tx.now),
         promoted_at: promoting ? tx.now : null,
       }))
@@ -150,7 +173,9 @@ export function holdClaim<Release>(publishing: Publishing, picked: PickedUp): He
     env,
     trust,
     options: JSON.parse(picked.deployment.options),
+    replaces: picked.project.live_id,
     signal: aborted.signal,
+    write,
     get release() {
       return release;
     },
@@ -203,7 +228,7 @@ export function holdClaim<Release>(publishing: Publishing, picked: PickedUp): He
       buffer.add(filter.end());
       return write((tx, project) => {
         if (project.live_id === id || !failure) return finish(publishing, tx, project, id, { status: 'succeeded' });
-        const error = { code: failure.code, message: filter.clean(failure.message), stage };
+        const error = { ...failure, message: filter.clean(failure.message), stage };
         return finish(publishing, tx, project, id, { status: 'failed', error });
       });
     },

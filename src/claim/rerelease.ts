@@ -1,7 +1,6 @@
 import type { DeploymentRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
 import { differingNames } from '../projects/env.js';
-import { findProject } from '../projects/rows.js';
 import { admit, type ClaimRequest } from './admit.js';
 import type { Outcome } from './outcome.js';
 import type { Publishing } from './publishing.js';
@@ -14,18 +13,16 @@ export async function rollback(
   request: ClaimRequest & { deploymentId: string },
 ): Promise<Outcome & { envDiffers: string[] }> {
   const { database, keyring } = publishing;
-  const readTarget = (db: typeof database.db, projectId: string) =>
-    db
-      .selectFrom('deployments')
-      .selectAll()
-      .where('id', '=', request.deploymentId)
-      .where('project_id', '=', projectId)
-      .executeTakeFirst();
 
   const outcome = await admit(publishing, request, {
     asked: ['rollback', request.deploymentId],
     async intend(tx, project, { running, next }) {
-      const target = await readTarget(tx.db, project.id);
+      const target = await tx.db
+        .selectFrom('deployments')
+        .selectAll()
+        .where('id', '=', request.deploymentId)
+        .where('project_id', '=', project.id)
+        .executeTakeFirst();
       if (!target)
         throw new ShiponceError(
           'not_found',
@@ -42,9 +39,14 @@ export async function rollback(
       return { ...builtPartOf(target), kind: 'rollback', slug, rollback_of: target.id };
     },
   });
-  const project = await findProject(database, request);
-  const target = await readTarget(database.db, project.id);
-  return { ...outcome, envDiffers: differingNames(keyring, target?.env ?? null, project.env) };
+  // By the target, as a retry is answered even after the project has been deleted.
+  const envs = await database.db
+    .selectFrom('deployments as d')
+    .innerJoin('projects as p', 'p.id', 'd.project_id')
+    .select(['d.env as target', 'p.env as today'])
+    .where('d.id', '=', request.deploymentId)
+    .executeTakeFirst();
+  return { ...outcome, envDiffers: envs ? differingNames(keyring, envs.target, envs.today) : [] };
 }
 
 /** Releases what is live again, under another slug if one is given. */

@@ -1,7 +1,7 @@
 import { DatabaseAway } from '../database/database.js';
 import { isDiskFull } from '../errors/disk-full.js';
 import { messageOf, ShiponceError } from '../errors/error.js';
-import { type Claim, type HeldClaim, holdClaim } from './claim.js';
+import { type Claim, type Failure, type HeldClaim, holdClaim, type ReleaseText } from './claim.js';
 import { ClaimLost } from './lease.js';
 import { pickUp } from './pick-up.js';
 import type { Publishing } from './publishing.js';
@@ -19,6 +19,8 @@ export interface Orchestrator<Release = unknown> {
 
 export interface WorkerOptions<Release> {
   orchestrator: Orchestrator<Release>;
+  /** Default: JSON. */
+  releaseText?: ReleaseText<Release>;
   owner: string;
   parallelBuilds: number;
   onError(error: unknown): void;
@@ -27,7 +29,7 @@ export interface WorkerOptions<Release> {
 /** Picks up claims and runs them through the orchestrator. Stopping hands back those that are unfinished. */
 export function startWorker<Release>(
   publishing: Publishing,
-  { orchestrator, owner, parallelBuilds, onError }: WorkerOptions<Release>,
+  { orchestrator, releaseText, owner, parallelBuilds, onError }: WorkerOptions<Release>,
 ) {
   const { signals } = publishing.database;
   const stopping = new AbortController();
@@ -71,7 +73,7 @@ export function startWorker<Release>(
         canBuild: claims.filter((claim) => claim.kind === 'publish').length < parallelBuilds,
       });
       if (!picked) return;
-      begin(holdClaim(publishing, picked));
+      begin(holdClaim(publishing, picked, releaseText));
     }
   }
 
@@ -90,8 +92,9 @@ export function startWorker<Release>(
   };
 }
 
-function failureOf(error: unknown): { code: string; message: string } {
-  if (error instanceof ShiponceError) return error;
+function failureOf(error: unknown): Failure {
+  if (error instanceof ShiponceError)
+    return { code: error.code, message: error.message, service: error.extra.service as string | undefined };
   if (isDiskFull(error))
     return { code: 'disk_full', message: "The server's disk is full. Free some space there, then publish again." };
   return { code: 'deploy_failed', message: messageOf(error) };

@@ -33,6 +33,12 @@ export const coreSettings = {
   parallelBuilds: count().default(4).describe('Builds that one orchestrator runs at once.'),
   startSeconds: seconds().default(120).describe('How long a new instance may take to answer HTTP.'),
   drainSeconds: seconds().default(30).describe('How long WebSockets and event streams outlast a switch.'),
+  unresponsiveSeconds: seconds()
+    .default(15)
+    .describe('How long an app whose visits hang may leave a probe unanswered before it is restarted.'),
+  silentGatewaySeconds: seconds()
+    .default(600)
+    .describe('How long replaced instances are kept for a gateway that is cut off from the database.'),
   keepReleases: count().default(10).describe('Releases of a project that are kept for rollback.'),
   keepDeployments: count().default(100).describe("Deployments, with their logs, kept as a project's history."),
   logLevel: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info').describe('Detail of the server log.'),

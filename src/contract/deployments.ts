@@ -15,7 +15,12 @@ export const deploymentSchema = z.object({
   slug: z.string().nullable(),
   url: z.string().nullable(),
   error: z
-    .object({ code: z.string(), message: z.string(), stage: z.enum(STATUSES).describe('The status it failed in.') })
+    .object({
+      code: z.string(),
+      message: z.string(),
+      stage: z.enum(STATUSES).describe('The status it failed in.'),
+      service: z.string().optional().describe('The one that failed, in an app of several.'),
+    })
     .nullable(),
   warnings: z.array(warningSchema).describe('What the publisher should know, though it did not stop the deployment.'),
   supersededBy: z.string().nullable(),

@@ -1,11 +1,14 @@
 import { type Kysely, sql } from 'kysely';
 import type { Database, Queries } from './database.js';
-import { migrate } from './migrate.js';
+import { migrate, PRESENT_SCHEMA } from './migrate.js';
 import { Signals, type Topic } from './signals.js';
 import type { Tables } from './tables.js';
 
-/** Opens and migrates a `postgres://` URL or the path of an SQLite file. */
-export async function openDatabase(location: string, { leaseSeconds = 300 } = {}): Promise<Database> {
+/** Opens a `postgres://` URL or the path of an SQLite file, and migrates it up to `schema`. With 0 it is left as it is. */
+export async function openDatabase(
+  location: string,
+  { leaseSeconds = 300, schema = PRESENT_SCHEMA } = {},
+): Promise<Database> {
   const signals = new Signals();
   const dialect = /^postgres(ql)?:\/\//.test(location) ? 'postgres' : 'sqlite';
   const connection =
@@ -37,7 +40,7 @@ export async function openDatabase(location: string, { leaseSeconds = 300 } = {}
   };
 
   try {
-    await migrate(database);
+    if (schema > 0) await migrate(database, schema);
   } catch (error) {
     await database.close();
     throw error;

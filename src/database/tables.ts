@@ -2,12 +2,14 @@ import type { AccountTables } from './tables/accounts.js';
 import type { DomainTables } from './tables/domains.js';
 import type { NotificationTables } from './tables/notifications.js';
 import type { PublishingTables } from './tables/publishing.js';
+import type { ReleaseTables } from './tables/releases.js';
 import type { RoutingTables } from './tables/routing.js';
 import type { SourceTables } from './tables/sources.js';
 
 /** Both databases hold only text and numbers: times are milliseconds since 1970, and flags are 0 or 1. */
 export type Tables = AccountTables &
   PublishingTables &
+  ReleaseTables &
   RoutingTables &
   SourceTables &
   DomainTables &

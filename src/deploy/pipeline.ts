@@ -1,61 +1,88 @@
-import { buildRelease } from '../build/build-release.js';
+import { buildRelease, type Candidate } from '../build/build-release.js';
 import type { Claim } from '../claim/claim.js';
-import type { Release } from '../contract/release.js';
+import type { Warning } from '../contract/warnings.js';
+import { removeVolumes } from '../data/volumes.js';
 import { ShiponceError } from '../errors/error.js';
+import { type Release, readRelease } from '../releases/release.js';
 import { waitForGateways } from '../routing/acknowledgements.js';
+import { readDeployed } from '../supervise/deployed.js';
 import type { Hosting } from '../supervise/hosting.js';
-import { readInUse } from '../supervise/in-use.js';
-import { forgetReplaced } from '../supervise/instances.js';
+import { readWorkInUse } from '../supervise/in-use.js';
 import type { Retirement } from '../supervise/retirement.js';
-import { launch, withLastOutput, workOf } from './launch.js';
+import { launch } from './launch.js';
+import { handOver } from './rows.js';
 
-/** The way of one deployment. The old instance drains afterwards, so that it holds up no publish. */
-export async function deploy(hosting: Hosting, retirement: Retirement, claim: Claim<Release>): Promise<void> {
-  const { database, runtime } = hosting;
-  // A dead owner's build or release command may still be running.
-  if (claim.try > 1) await runtime.artifacts.sweep(() => readInUse(database));
+const GATEWAYS_BEHIND = 'gateways_behind';
 
-  if (!claim.promoted) {
-    const release = await releaseFor(hosting, claim);
-    if (release?.type === 'server') await launch(hosting, retirement, claim, release);
-    else await claim.promote(release, (tx) => forgetReplaced(tx, claim));
+/** The way of one deployment. Replaced instances drain afterwards, so that they hold up no publish. */
+export async function deploy(hosting: Hosting, retirement: Retirement, claim: Claim<string>): Promise<void> {
+  const { database, publishing, runtime } = hosting;
+  // A dead owner's build may still be running.
+  if (claim.try > 1) await runtime.running.endStrays(() => readWorkInUse(database));
+
+  if (!claim.promoted && claim.source === null) {
+    await claim.promote(undefined, (tx) => handOver(tx, claim, []));
+  } else if (!claim.promoted && claim.source !== null) {
+    const live = await readDeployed(database, publishing.keyring, claim.replaces);
+    const candidate = (await reuse(hosting, claim)) ?? (await build(hosting, claim, claim.source, live !== undefined));
+    await launch(hosting, retirement, claim, candidate, live);
   }
-  await waitForGateways(database, claim.signal);
+
+  const behind = await waitForGateways(database, claim.signal);
+  if (behind.length > 0) {
+    claim.warn({
+      code: GATEWAYS_BEHIND,
+      message: `These gateways have not switched, and their visitors get the earlier version until they do: ${behind.join(', ')}. Check that they run and can reach the database.`,
+    });
+  }
 
   if (claim.kind === 'delete') {
     await retirement.retireAtOnce(claim.projectId, claim.signal);
-    await runtime.volumes.remove({ id: claim.projectId, projectId: claim.projectId });
+    await removeVolumes(database, runtime.volumes, claim.projectId);
   }
 }
 
-async function releaseFor(hosting: Hosting, claim: Claim<Release>): Promise<Release | undefined> {
-  const { release, source } = claim;
-  if (source === null) return undefined;
-  if (release === null) return build(hosting, claim, source);
-  if (release.type === 'static' || release.runtime === hosting.runtime.name) return release;
-  claim.log(
-    `This release was built for the ${release.runtime} runtime, so it is built again for ${hosting.runtime.name}.\n`,
-  );
-  return build(hosting, claim, source);
+/** The release that a rollback names or an earlier try built, if it can still run here. */
+async function reuse(hosting: Hosting, claim: Claim<string>): Promise<Candidate | undefined> {
+  const release = await readRelease(hosting.database, claim.release);
+  const obstacle = release && (await obstacleTo(hosting, release));
+  if (obstacle) claim.log(`${obstacle}, so it is built again for ${hosting.runtime.name}.\n`);
+  if (!release || obstacle) return undefined;
+
+  const { warnings } = await hosting.database.db
+    .selectFrom('deployments')
+    .select('warnings')
+    .where('project_id', '=', claim.projectId)
+    .where('release_id', '=', release.id)
+    .orderBy('number')
+    .executeTakeFirstOrThrow();
+  // What was wrong with the release when it was made is wrong with it still.
+  for (const warning of JSON.parse(warnings) as Warning[]) if (warning.code !== GATEWAYS_BEHIND) claim.warn(warning);
+  return { release };
 }
 
-async function build(
-  { publishing, sources, runtime }: Hosting,
-  claim: Claim<Release>,
-  source: string,
-): Promise<Release> {
-  const seconds = (await publishing.limitsOf?.(claim.accountId))?.buildSeconds;
+async function obstacleTo({ runtime }: Hosting, { services }: Release): Promise<string | undefined> {
+  for (const { artifact } of services.filter(({ site }) => !site)) {
+    if (artifact.runtime !== runtime.name) return `This release was built for the ${artifact.runtime} runtime`;
+    if (!(await runtime.artifacts.has(artifact.location))) return 'What was built for this release is gone';
+  }
+  return undefined;
+}
+
+async function build(hosting: Hosting, claim: Claim<string>, source: string, hasLiveVersion: boolean) {
+  const { keyring, limitsOf } = hosting.publishing;
+  const seconds = (await limitsOf?.(claim.accountId))?.buildSeconds;
   const overdue = new AbortController();
   const timer = seconds ? setTimeout(() => overdue.abort(), Math.min(seconds * 1000, 2 ** 31 - 1)) : undefined;
   const signal = AbortSignal.any([claim.signal, overdue.signal]);
   try {
-    return await buildRelease(
-      { sources, runtime },
-      { ...workOf(claim), accountId: claim.accountId, source, log: claim.log, warn: claim.warn, signal },
-    );
+    return await buildRelease({ ...hosting, keyring, claim, signal, hasLiveVersion }, source);
   } catch (error) {
-    const message = `The build was stopped after ${seconds} s, this account's limit. Make it faster, or ask the operator for more time.`;
-    throw withLastOutput(overdue.signal.aborted ? new ShiponceError('build_timed_out', message) : error, claim);
+    if (!overdue.signal.aborted) throw error;
+    throw new ShiponceError(
+      'build_timed_out',
+      `The build was stopped after ${seconds} s, this account's limit. Make it faster, or ask the operator for more time.\n\nLast output:\n${claim.lastOutput()}`,
+    );
   } finally {
     clearTimeout(timer);
   }

@@ -5,6 +5,7 @@ import type { Queries } from '../database/database.js';
 import { ADMIN_ACCOUNT } from '../database/tables/accounts.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
 import { plain } from '../logs/plain-text.js';
+import { conditionOf } from '../releases/condition.js';
 import type { Email } from './mailer.js';
 
 const TAIL_LINES = 40;
@@ -61,14 +62,18 @@ async function repeatsFailure({ db }: Queries, deployment: DeploymentRow) {
 async function whatVisitorsSee({ db }: Queries, config: Config, project: ProjectRow) {
   const live = await db
     .selectFrom('deployments')
-    .leftJoin('instances', 'instances.deployment_id', 'deployments.id')
-    .select(['number', 'release_id as release', 'state', 'failures'])
-    .where('deployments.id', '=', project.live_id)
+    .select(['number', 'release_id'])
+    .where('id', '=', project.live_id)
     .executeTakeFirst();
-  if (!live?.release || !project.slug) return 'No version of this project is live.';
+  if (!live?.release_id || !project.slug) return 'No version of this project is live.';
   const previous = `The previous version (deployment ${live.number})`;
   const url = appUrl(config, project.slug, project.parent_id !== null);
-  return live.failures && live.state !== 'ready' && live.state !== 'asleep'
+  const instances = await db
+    .selectFrom('instances')
+    .select(['state', 'failures'])
+    .where('deployment_id', '=', project.live_id)
+    .execute();
+  return conditionOf(instances) === 'crashed'
     ? `${previous} is not running either. Shiponce keeps trying to start it at ${url}`
     : `${previous} is still live at ${url}`;
 }

@@ -1,4 +1,4 @@
-import type { ServerRelease } from '../contract/release.js';
+import type { Service } from '../releases/service.js';
 import { planApp } from './plan-app.js';
 import type { BuildPlan } from './recipe.js';
 import type { ServiceSettings } from './settings.js';
@@ -6,7 +6,7 @@ import { invalid, type SourceFiles } from './source-files.js';
 
 export type Detected = { folder: string; settings: ServiceSettings; notes: string[]; wantedNode?: string } & (
   | { site: string }
-  | ({ plan: BuildPlan } & Pick<ServerRelease, 'start' | 'releaseCommand' | 'readsPort'>)
+  | ({ plan: BuildPlan } & Pick<Service, 'start' | 'releaseCommand' | 'readsPort'>)
 );
 
 /** The plan of an app that has one service. */

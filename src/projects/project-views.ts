@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { previewNameOf } from '../contract/names.js';
 import type { Project, ProjectPage } from '../contract/projects.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
-import { stateOf } from './app-state.js';
+import { conditionOf } from '../releases/condition.js';
 import { isoTime, servesApp, toDeployment } from './deployment-views.js';
 import type { Projects } from './projects.js';
 
@@ -51,7 +51,7 @@ export async function describeProjects(
       label: preview?.label ?? null,
       slug: project.slug,
       url: project.slug && urlOf(project.slug, project.parent_id !== null),
-      state: live ? stateOf(instances.find((instance) => instance.deployment_id === live.id)) : 'offline',
+      state: live ? conditionOf(instances.filter((instance) => instance.deployment_id === live.id)) : 'offline',
       live,
       running: byId(project.claim_id),
       next: byId(project.next_id),

@@ -1,13 +1,16 @@
 import type { Config } from '../config/config.js';
 import { appHost } from '../config/public-url.js';
-import type { Release } from '../contract/release.js';
 import type { Queries } from '../database/database.js';
-import type { Route, RouteChange, SiteTarget } from './route.js';
+import type { InstanceRow } from '../database/tables/routing.js';
+import { type Release, type ReleasedService, readReleases } from '../releases/release.js';
+import { addEarlierSites } from './earlier-sites.js';
+import { localTime } from './local-time.js';
+import type { Route, RouteChange, Target } from './route.js';
 
 type Settings = Pick<Config, 'domain' | 'assetGraceSeconds'>;
+type Instance = Pick<InstanceRow, 'service' | 'name' | 'state' | 'addresses' | 'failures'>;
 
 const PAGE = 500;
-const EARLIER_RELEASES = 10;
 
 /** The routes that changed after a version, or all of them, a page at a time. Read the version to resume from first. */
 export async function* loadChanges(
@@ -27,23 +30,32 @@ export async function* loadChanges(
 }
 
 async function loadRoutes(queries: Queries, settings: Settings, ids: string[]): Promise<Map<string, Route>> {
+  // One statement reads a project with all its instances, and a release never changes, so no route mixes two.
   const rows = await queries.db
     .selectFrom('projects as p')
     .innerJoin('accounts as a', 'a.id', 'p.account_id')
     .innerJoin('deployments as d', 'd.id', 'p.live_id')
     .leftJoin('instances as i', 'i.deployment_id', 'd.id')
     .select(['p.id', 'p.account_id', 'p.slug', 'p.expires_at', 'p.sleep_after_seconds', queries.now.as('now')])
-    .select(['d.id as deployment_id', 'd.release_id as release', 'i.name', 'i.state', 'i.addresses', 'i.failures'])
+    .select(['d.id as deployment_id', 'd.release_id', 'i.service', 'i.name', 'i.state', 'i.addresses', 'i.failures'])
     .where('p.id', 'in', ids)
     .where('p.deleted_at', 'is', null)
     .where('a.suspended_at', 'is', null)
+    .where('d.release_id', 'is not', null)
     .execute();
+  const releases = await readReleases(
+    queries,
+    rows.map((row) => row.release_id),
+  );
+  const instances = new Map(rows.map((row) => [row.id, [] as Instance[]]));
+  for (const row of rows) if (row.service !== null) instances.get(row.id)?.push(row as Instance);
 
   const routes = new Map<string, Route>();
   for (const row of rows) {
-    if (row.release === null) continue;
-    const release = JSON.parse(row.release) as Release;
-    const mounted = { service: 'web', path: '/', stripPath: false };
+    if (routes.has(row.id)) continue;
+    const release = releases.get(row.release_id);
+    // Failing keeps the routes as they are until the next read, where leaving it out would take the app offline.
+    if (!release) throw new Error(`Deployment ${row.deployment_id} was replaced and pruned while its route was read.`);
     routes.set(row.id, {
       projectId: row.id,
       accountId: row.account_id,
@@ -51,18 +63,7 @@ async function loadRoutes(queries: Queries, settings: Settings, ids: string[]): 
       hosts: row.slug === null ? [] : [appHost(settings, row.slug)],
       expiresAt: row.expires_at === null ? null : localTime(row.expires_at, row.now),
       sleepAfterSeconds: row.sleep_after_seconds,
-      targets: [
-        release.type === 'static'
-          ? { ...mounted, type: 'site', site: release, earlier: [] }
-          : {
-              ...mounted,
-              type: 'server',
-              instance: row.name,
-              state: row.state ?? 'starting',
-              addresses: JSON.parse(row.addresses ?? '[]') as string[],
-              failures: row.failures ?? 0,
-            },
-      ],
+      targets: targetsOf(release, instances.get(row.id) ?? []),
     });
   }
 
@@ -74,37 +75,35 @@ async function loadRoutes(queries: Queries, settings: Settings, ids: string[]): 
     .execute();
   for (const domain of domains) routes.get(domain.project_id)?.hosts.push(domain.name);
 
-  const sites = new Map<string, SiteTarget>();
-  for (const [id, { targets }] of routes) if (targets[0]?.type === 'site') sites.set(id, targets[0]);
-  if (sites.size > 0) await addEarlierReleases(queries, sites, settings.assetGraceSeconds * 1000);
+  await addEarlierSites(queries, [...routes.values()], settings.assetGraceSeconds * 1000);
   return routes;
 }
 
-async function addEarlierReleases(queries: Queries, sites: Map<string, SiteTarget>, graceMs: number): Promise<void> {
-  const walks = new Map([...sites].map(([id, site]) => [id, { site, replacedAt: 0 }]));
-  const history = await queries.db
-    .selectFrom('projects as p')
-    .innerJoin('deployments as live', 'live.id', 'p.live_id')
-    .innerJoin('deployments as d', 'd.project_id', 'p.id')
-    .select(['d.id', 'd.project_id', 'd.release_id as release', 'd.promoted_at', queries.now.as('now')])
-    .where('p.id', 'in', [...walks.keys()])
-    .where('live.promoted_at', '>', queries.fromNow(-graceMs))
-    .where('d.promoted_at', 'is not', null)
-    .orderBy('d.number', 'desc')
-    .execute();
+function targetsOf({ services }: Release, instances: Instance[]): Target[] {
+  const instanceOf = ({ name }: ReleasedService) => instances.find(({ service }) => service === name);
+  // Visitors wait for a private service that is being replaced or started. One that crashes is the app's to cope with.
+  const held = services
+    .filter(({ type }) => type === 'private')
+    .map(instanceOf)
+    .some((each) => each && each.state !== 'ready' && (each.state === 'paused' || each.failures === 0));
 
-  for (const row of history) {
-    const walk = walks.get(row.project_id);
-    if (!walk) continue;
-    const { site, replacedAt } = walk;
-    const release = row.release === null ? undefined : (JSON.parse(row.release) as Release);
-    // What was online before an unpublish stays offline.
-    if (!release || site.earlier.length === EARLIER_RELEASES) walks.delete(row.project_id);
-    else if (release.type === 'static' && release.files !== site.site.files && replacedAt + graceMs > row.now) {
-      site.earlier.push({ site: release, until: localTime(replacedAt + graceMs, row.now) });
-    }
-    walk.replacedAt = row.promoted_at ?? 0;
+  function targetOf(service: ReleasedService, path: string): Target {
+    const mounted = { service: service.name, path, stripPath: service.stripPath ?? false };
+    if (service.site) return { ...mounted, type: 'site', site: service.site, earlier: [] };
+    const instance = instanceOf(service);
+    const state = instance?.state ?? 'starting';
+    return {
+      ...mounted,
+      type: 'server',
+      instance: instance?.name ?? null,
+      state: held && state === 'ready' ? 'paused' : state,
+      addresses: JSON.parse(instance?.addresses ?? '[]') as string[],
+      failures: instance?.failures ?? 0,
+    };
   }
-}
 
-const localTime = (time: number, databaseNow: number) => Date.now() + time - databaseNow;
+  return services
+    .filter(({ type }) => type === 'web')
+    .flatMap((service) => [service.path ?? '/', ...(service.morePaths ?? [])].map((path) => targetOf(service, path)))
+    .sort((a, b) => b.path.length - a.path.length);
+}

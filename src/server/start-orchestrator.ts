@@ -1,5 +1,4 @@
 import { startWorker } from '../claim/worker.js';
-import type { Release } from '../contract/release.js';
 import type { Database } from '../database/database.js';
 import { deploy } from '../deploy/pipeline.js';
 import { readGateways } from '../routing/acknowledgements.js';
@@ -18,7 +17,8 @@ export async function startOrchestrator(hosting: Hosting) {
   const retirement = new Retirement(hosting);
   const supervisor = startSupervisor(hosting, retirement);
   const retention = startRetention(hosting);
-  const worker = startWorker<Release>(publishing, {
+  const worker = startWorker<string>(publishing, {
+    releaseText: { stringify: String, parse: String },
     owner,
     parallelBuilds: config.parallelBuilds,
     onError: (error) => logger.error({ err: error }, 'The worker met an error'),

@@ -9,10 +9,10 @@ import { lockInstance } from '../database/instance-lock.js';
 import { createAccounts } from '../identity/accounts.js';
 import { enqueueNotifications } from '../notifications/outbox.js';
 import { RESERVED_SLUGS } from '../projects/slugs.js';
+import { isHealthy } from '../releases/condition.js';
 import { chooseRuntime } from '../runtimes/choose.js';
 import { openBlobStore } from '../sources/blob-store.js';
 import { createSources } from '../sources/create-sources.js';
-import { isHealthy } from '../supervise/instances.js';
 import { openInstallation } from './installation.js';
 import { Parts } from './parts.js';
 

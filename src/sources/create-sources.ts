@@ -70,7 +70,7 @@ export function createSources({ database, blobs, config, storageLimitOf }: Deps)
 
     withdraw: (accountId, digest) => withdraw(ledger, accountId, digest),
 
-    checkout: (accountId, digest, directory) => checkout(reader, accountId, digest, directory),
+    checkout: (accountId, files, directory) => checkout(reader, accountId, files, directory),
 
     async collect(accountId, inUse) {
       await collect({ ...ledger, deployedGraceMs: config.deployedSourceGraceSeconds * 1000 }, accountId, inUse);

@@ -5,7 +5,7 @@ import { inParallel } from '../files/in-parallel.js';
 import { readLink } from '../files/read-link.js';
 import { type Content, contentOfFile } from './content.js';
 import { checkFileCount, checkSourceSize, type SourceLimits } from './limits.js';
-import { type Entry, fileEntry, isFile } from './manifest.js';
+import { type Entry, fileEntry, isFile, type Manifest } from './manifest.js';
 import { cleanPath, parentOf } from './paths.js';
 import type { SourceReader } from './sources.js';
 import { FILES_AT_ONCE } from './stores/local-files.js';
@@ -39,8 +39,12 @@ export async function readDirectory(limits: SourceLimits, root: string) {
   return { entries, contents };
 }
 
-export async function checkout(reader: SourceReader, accountId: string, digest: string, root: string): Promise<void> {
-  const manifest = await reader.manifest(accountId, digest);
+export async function checkout(
+  reader: SourceReader,
+  accountId: string,
+  manifest: Manifest,
+  root: string,
+): Promise<void> {
   for (const folder of new Set(['', ...Array.from(manifest.keys(), parentOf)])) {
     await mkdir(join(root, folder), { recursive: true });
   }

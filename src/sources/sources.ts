@@ -36,7 +36,7 @@ export interface Sources extends SourceReader {
   /** Takes back one `addFiles` or `keep`, whose publish was refused, so that the files do not use up the account's room. */
   withdraw(accountId: string, digest: string): Promise<void>;
   /** Writes the files into a folder as copies, with links and run bits. */
-  checkout(accountId: string, digest: string, directory: string): Promise<void>;
+  checkout(accountId: string, files: Manifest, directory: string): Promise<void>;
   /** Removes the account's manifests that are neither in use nor recent, and the blobs that only they held. */
   collect(accountId: string, inUse: () => Promise<Set<string>>): Promise<void>;
   storedBytes(accountId: string): Promise<number>;

@@ -1,57 +1,60 @@
 import { rerelease } from '../claim/rerelease.js';
-import type { ServerRelease } from '../contract/release.js';
+import { newId } from '../database/ids.js';
 import type { Hosting } from './hosting.js';
-import { isServerRelease } from './in-use.js';
 import { stopped, transition } from './instances.js';
 import { GRACE_SECONDS } from './retirement.js';
 
-/** At the start, takes on live apps that nothing runs: after a restore, or a change of runtime. */
+/**
+ * At the start, takes on live services that nothing supervises: after a restore, a change of runtime, or a new id of
+ * the engine or the swarm.
+ */
 export async function adoptLiveApps({ database, publishing, runtime }: Hosting): Promise<void> {
-  const apps = await database.db
-    .selectFrom('projects')
-    .innerJoin('deployments', 'deployments.id', 'projects.live_id')
-    .leftJoin('instances', 'instances.deployment_id', 'deployments.id')
-    .select([
-      'projects.id',
-      'projects.account_id',
-      'projects.name',
-      'projects.has_volume',
-      'deployments.id as deployment_id',
-      'release_id as release',
-      'scope',
-    ])
-    .where(isServerRelease)
-    .where((eb) => eb.or([eb('scope', 'is', null), eb('scope', '<>', runtime.scope)]))
+  const { db, now } = database;
+  const { name, scope, artifacts } = runtime;
+  const services = await db
+    .selectFrom('projects as p')
+    .innerJoin('deployments as d', 'd.id', 'p.live_id')
+    .innerJoin('services as s', 's.release_id', 'd.release_id')
+    .innerJoin('artifacts as a', 'a.id', 's.artifact_id')
+    .leftJoin('instances as i', (join) => join.onRef('i.deployment_id', '=', 'd.id').onRef('i.service', '=', 's.name'))
+    .select(['p.id as project_id', 'p.account_id', 'p.name as project', 'p.has_volume', 'd.id as deployment_id'])
+    .select(['s.name as service', 's.type', 'a.runtime', 'a.location', 'i.id as instance_id'])
+    .where('a.runtime', 'is not', null)
+    .where((eb) => eb.or([eb('i.scope', 'is', null), eb('i.scope', '<>', scope)]))
+    .where((eb) => eb.or([eb('s.type', '<>', 'schedule'), eb('a.runtime', '<>', name)]))
     .execute();
-  for (const app of apps) {
-    const release = JSON.parse(app.release ?? '') as ServerRelease;
-    if (release.runtime === runtime.name && app.scope === null) {
-      await database.db
+
+  const rebuilt = new Set<string>();
+  for (const { project_id, deployment_id, service, instance_id, ...row } of services) {
+    // An engine that is away is taken to have it, as the artifact is looked for again at the start of the app.
+    const isHere = row.runtime === name && (await artifacts.has(row.location).catch(() => true));
+    // The processes of another data folder are its own orchestrator's. An installation has one engine or swarm.
+    if (instance_id !== null && row.runtime === 'process' && name === 'process' && !isHere) continue;
+
+    if (row.runtime === name && instance_id !== null) {
+      await db.updateTable('instances').set({ scope }).where('id', '=', instance_id).execute();
+    } else if (row.runtime === name) {
+      await db
         .insertInto('instances')
-        .values({
-          deployment_id: app.deployment_id,
-          project_id: app.id,
-          scope: runtime.scope,
-          state: 'down',
-          due_at: database.now,
-        })
+        .values({ id: newId('n'), project_id, deployment_id, service, scope, state: 'down', due_at: now })
         .onConflict((conflict) => conflict.doNothing())
         .execute();
-    } else if (release.runtime !== runtime.name && !app.has_volume) {
-      // An app with a volume would come up without its data, so its owner has to publish it.
-      await rerelease(publishing, { accountId: app.account_id, project: app.name, force: true });
     }
+    // An app with a volume would come up without its data, so its owner has to publish it.
+    if (isHere || row.has_volume || rebuilt.has(project_id)) continue;
+    rebuilt.add(project_id);
+    await rerelease(publishing, { accountId: row.account_id, project: row.project, force: true });
   }
 }
 
 /** Stops every instance, leaving the live ones due to start when an orchestrator is back. */
-export async function stopAllApps({ database, runtime }: Hosting): Promise<void> {
+export async function stopAllApps({ database, runtime: { scope, running } }: Hosting): Promise<void> {
   const rows = await database.db
     .selectFrom('instances')
     .selectAll()
-    .where('scope', '=', runtime.scope)
+    .where('scope', '=', scope)
     .where('state', '=', 'ready')
     .execute();
   for (const row of rows) await transition(database, row, { ...stopped('down'), failures: 0, due_at: database.now });
-  await Promise.all((await runtime.running.list()).map(({ name }) => runtime.running.stop(name, GRACE_SECONDS)));
+  await Promise.all((await running.list()).map(({ name }) => running.stop(name, GRACE_SECONDS)));
 }

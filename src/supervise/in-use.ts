@@ -1,44 +1,43 @@
-import type { ExpressionBuilder } from 'kysely';
-import type { Release } from '../contract/release.js';
 import type { Database } from '../database/database.js';
-import type { Tables } from '../database/tables.js';
-import type { InUse } from '../runtimes/runtime.js';
 
-export const isServerRelease = (eb: ExpressionBuilder<Tables, 'deployments'>) =>
-  eb('deployments.release_id', 'like', '%"type":"server"%');
+/** The prefixes of the names of builds and commands that may be running. */
+export async function readWorkInUse({ db }: Database): Promise<Set<string>> {
+  const claimed = await db
+    .selectFrom('projects')
+    .select(['claim_id', 'fence'])
+    .where('claim_id', 'is not', null)
+    .execute();
+  return new Set(claimed.map(({ claim_id, fence }) => `${claim_id}-${fence}`));
+}
 
 /** What a runtime must keep. */
-export async function readInUse({ db }: Database): Promise<InUse> {
+export async function readInUse(database: Database) {
+  const { db } = database;
   // Claims come first: a build that ends between these reads has by then recorded its artifact.
-  const projects = await db
-    .selectFrom('projects')
-    .select(['id', 'claim_id', 'fence'])
-    .where('deleted_at', 'is', null)
-    .execute();
-  const releases = await db.selectFrom('deployments').select('release_id as release').where(isServerRelease).execute();
+  const work = await readWorkInUse(database);
+  const projects = await db.selectFrom('projects').select('id').where('deleted_at', 'is', null).execute();
+  const artifacts = await db.selectFrom('artifacts').select('location').where('runtime', 'is not', null).execute();
   return {
-    work: new Set(projects.flatMap(({ claim_id, fence }) => (claim_id ? [`${claim_id}-${fence}`] : []))),
-    projectIds: new Set(projects.map((project) => project.id)),
-    artifacts: new Set(
-      releases.map(parse).flatMap((release) => (release?.type === 'server' ? [release.artifact] : [])),
-    ),
+    work,
+    projectIds: new Set(projects.map(({ id }) => id)),
+    artifacts: new Set(artifacts.map(({ location }) => location)),
   };
 }
 
-/** The sources and static sites of an account's deployments that are unfinished or kept for rollback. */
+/** An account's sources that are being published or are kept for rollback, and the sites that were built from them. */
 export async function readSourcesInUse({ db }: Database, accountId: string): Promise<Set<string>> {
-  const rows = await db
+  const sources = db
     .selectFrom('deployments')
     .innerJoin('projects', 'projects.id', 'deployments.project_id')
-    .select(['source', 'release_id as release'])
+    .select('source')
     .where('account_id', '=', accountId)
-    .where((eb) => eb.or([eb('release_id', 'is not', null), eb('finished_at', 'is', null)]))
-    .execute();
-  const digests = rows.flatMap((row) => {
-    const release = parse(row);
-    return [row.source, release?.type === 'static' ? release.files : null];
-  });
-  return new Set(digests.filter((digest) => digest !== null));
+    .where((eb) => eb.or([eb('release_id', 'is not', null), eb('finished_at', 'is', null)]));
+  const sites = db
+    .selectFrom('artifacts')
+    .innerJoin('projects', 'projects.id', 'artifacts.project_id')
+    .select('location as source')
+    .where('account_id', '=', accountId)
+    .where('runtime', 'is', null);
+  const rows = await sources.union(sites).execute();
+  return new Set(rows.map(({ source }) => source).filter((digest) => digest !== null));
 }
-
-const parse = (row: { release: string | null }) => JSON.parse(row.release ?? 'null') as Release | null;

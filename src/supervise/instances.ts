@@ -3,18 +3,17 @@ import type { Database, Queries } from '../database/database.js';
 import type { InstanceRow } from '../database/tables/routing.js';
 import type { Tables } from '../database/tables.js';
 import { LogFilter } from '../logs/filter.js';
-import { stateOf } from '../projects/app-state.js';
 import type { Env } from '../projects/env.js';
 import { lockProject } from '../projects/rows.js';
 import { markRouteChanged } from '../routing/changes.js';
-import type { Runtime } from '../runtimes/runtime.js';
+import type { Running } from '../runtimes/runtime.js';
 
 const OUTPUT_LINES = 200;
 const OUTPUT_CHARACTERS = 32 * 1024;
 const LONGEST_BACK_OFF_MS = 60_000;
 
 type Change = UpdateObject<Tables, 'instances'>;
-export type Seen = Pick<InstanceRow, 'deployment_id' | 'project_id' | 'name' | 'state'>;
+export type Seen = Pick<InstanceRow, 'id' | 'project_id' | 'name' | 'state'>;
 
 export const ready = ({ now }: Queries, addresses: string[]): Change => ({
   state: 'ready',
@@ -29,6 +28,7 @@ export const stopped = (state: 'down' | 'asleep' | 'paused'): Change => ({
   name: null,
   addresses: '[]',
   keeper: null,
+  suspected_at: null,
 });
 
 /** The first restart is at once. Each further failure doubles the wait. */
@@ -38,8 +38,8 @@ export function crashed({ fromNow }: Queries, failures: number, lastOutput: stri
 }
 
 /**
- * Changes the live instance of a project if it is still as the caller saw it, and tells the gateways. Of several
- * orchestrators that saw the same thing, one succeeds.
+ * Changes a live instance if it is still as the caller saw it, and tells the gateways. Of several orchestrators that
+ * saw the same thing, one succeeds.
  */
 export function transition(
   database: Database,
@@ -49,11 +49,12 @@ export function transition(
 ): Promise<boolean> {
   return database.transaction(async (tx) => {
     const project = await lockProject(tx, seen.project_id);
-    if (project?.live_id !== seen.deployment_id || (onlyIf && !(await onlyIf(tx)))) return false;
+    if (!project?.live_id || (onlyIf && !(await onlyIf(tx)))) return false;
     const { numUpdatedRows } = await tx.db
       .updateTable('instances')
       .set(change)
-      .where('deployment_id', '=', seen.deployment_id)
+      .where('id', '=', seen.id)
+      .where('deployment_id', '=', project.live_id)
       .where('state', '=', seen.state)
       .where('name', seen.name === null ? 'is' : '=', seen.name)
       .executeTakeFirstOrThrow();
@@ -64,35 +65,11 @@ export function transition(
   });
 }
 
-/** With no row to name it, the instance that a promotion replaces is drained and stopped. */
-export async function forgetReplaced(
-  { db }: Queries,
-  { projectId, deploymentId }: { projectId: string; deploymentId: string },
-) {
-  await db
-    .deleteFrom('instances')
-    .where('project_id', '=', projectId)
-    .where('deployment_id', '<>', deploymentId)
-    .execute();
-}
-
 /** The masked end of an instance's output. */
-export async function readOutput(runtime: Runtime, name: string, env: Env): Promise<string> {
+export async function readOutput(running: Running, name: string, env: Env): Promise<string> {
   const filter = new LogFilter(env);
   let output = '';
-  for await (const piece of runtime.running.output(name, { lines: OUTPUT_LINES }))
+  for await (const piece of running.output(name, { lines: OUTPUT_LINES }))
     output = (output + filter.write(piece)).slice(-OUTPUT_CHARACTERS);
   return (output + filter.end()).toWellFormed();
-}
-
-export async function isHealthy({ db }: Queries, deploymentId: string): Promise<boolean> {
-  return (
-    stateOf(
-      await db
-        .selectFrom('instances')
-        .select(['state', 'failures'])
-        .where('deployment_id', '=', deploymentId)
-        .executeTakeFirst(),
-    ) !== 'crashed'
-  );
 }

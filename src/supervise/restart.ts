@@ -1,90 +1,75 @@
 import { randomBytes } from 'node:crypto';
-import type { ServerRelease } from '../contract/release.js';
 import type { Queries } from '../database/database.js';
+import { holdLease } from '../database/lease.js';
 import type { InstanceRow } from '../database/tables/routing.js';
 import { messageOf } from '../errors/error.js';
-import { openEnv } from '../projects/env.js';
+import { LogFilter } from '../logs/filter.js';
+import { readDeployed, serviceNamed, specOf } from './deployed.js';
 import type { Hosting } from './hosting.js';
 import { crashed, readOutput, ready, stopped, transition } from './instances.js';
 import type { Retirement } from './retirement.js';
-import { specOf, startHealthy } from './start.js';
+import { isInWayOf, runsAlone, startReady } from './start.js';
 
 /** A keeper that is silent this long has its restart taken over. */
 const KEEP_MS = 15_000;
 
-export async function readLiveRelease({ publishing, database }: Hosting, deploymentId: string) {
-  const row = await database.db
-    .selectFrom('deployments')
-    .select(['release_id as release', 'env', 'slug', 'trust'])
-    .where('id', '=', deploymentId)
-    .executeTakeFirst();
-  return row?.release
-    ? { ...row, release: JSON.parse(row.release) as ServerRelease, env: openEnv(publishing.keyring, row.env) }
-    : undefined;
-}
-
-/** Starts a live release again after a crash, a sleep or a pause. Of all who try, one orchestrator does it. */
+/** Starts a live service again after a crash, a sleep or a pause. Of all who try, one orchestrator does it. */
 export async function restart(
   hosting: Hosting,
   retirement: Retirement,
   row: InstanceRow,
-  signal: AbortSignal,
+  stopping: AbortSignal,
 ): Promise<void> {
-  const { database, runtime, owner, logger } = hosting;
-  const live = await readLiveRelease(hosting, row.deployment_id);
-  if (!live) return;
+  const { database, publishing, runtime, owner, logger } = hosting;
+  const live = await readDeployed(database, publishing.keyring, row.deployment_id);
+  const service = serviceNamed(live, row.service);
+  if (!live || !service) return;
+
   const name = `${row.deployment_id}-r${randomBytes(3).toString('hex')}`;
   const due_at = database.fromNow(KEEP_MS);
-  const mayResume = (tx: Queries) => isAlone(tx, row);
-  if (
-    !(await transition(
-      database,
-      row,
-      { state: 'starting', name, keeper: owner, due_at },
-      row.state === 'paused' ? mayResume : undefined,
-    ))
-  )
-    return;
+  const mayResume = row.state === 'paused' ? (tx: Queries) => hasNoSuccessor(tx, row) : undefined;
+  if (!(await transition(database, row, { state: 'starting', name, keeper: owner, due_at }, mayResume))) return;
 
   const mine = { ...row, name, state: 'starting' } as const;
-  const renew = database.db
+  const renewal = database.db
     .updateTable('instances')
     .set({ due_at })
-    .where('deployment_id', '=', row.deployment_id)
+    .where('id', '=', row.id)
     .where('name', '=', name)
     .where('state', '=', 'starting');
-  const renewing = setInterval(() => renew.execute().catch(() => {}), KEEP_MS / 3);
+  const renew = async () => (await renewal.executeTakeFirstOrThrow()).numUpdatedRows > 0n;
+  const lease = holdLease({ lengthMs: KEEP_MS, renew });
+  const signal = AbortSignal.any([stopping, lease.signal]);
   try {
-    if (live.release.volume) await retirement.retireAtOnce(row.project_id, signal);
-    const spec = specOf(
-      { name, projectId: row.project_id, trust: live.trust, env: live.env, title: live.slug ?? '' },
-      live.release,
-    );
-    // The row may have been paused while the last instance stopped, and then the volume is another's.
-    if (live.release.volume && !(await renew.executeTakeFirstOrThrow()).numUpdatedRows) return;
-    const addresses = await startHealthy(hosting, spec, live.slug, { signal, log() {} });
+    // What took its place while it was paused may have had another name.
+    if (runsAlone(service)) {
+      await retirement.retireAtOnce(row.project_id, signal, row.state === 'paused' ? undefined : isInWayOf(service));
+      // The row may have been paused while the last instance stopped, and then it is a new version's turn.
+      if (!(await renew())) return;
+    }
+    const addresses = await startReady(hosting, specOf(live, service, name), { signal, log() {} });
     await transition(database, mine, ready(database, addresses));
   } catch (error) {
     if (signal.aborted) {
       await transition(database, mine, { ...stopped('down'), due_at: database.now });
       return;
     }
-    logger.warn({ deployment: row.deployment_id, reason: messageOf(error) }, 'A live app did not start again');
-    const output = await readOutput(runtime, name, live.env).catch(() => '');
-    await transition(database, mine, crashed(database, row.failures + 1, `${output}${messageOf(error)}\n`));
+    const reason = new LogFilter(live.env).clean(messageOf(error));
+    logger.warn({ deployment: row.deployment_id, service: row.service, reason }, 'A live app did not start again');
+    const output = await readOutput(runtime.running, name, live.env).catch(() => '');
+    await transition(database, mine, crashed(database, row.failures + 1, `${output}${reason}\n`));
   } finally {
-    clearInterval(renewing);
+    await lease.end();
   }
 }
 
-/** Whether no new release is starting on the project's volume. */
-async function isAlone({ db }: Queries, row: InstanceRow): Promise<boolean> {
-  const rival = await db
+/** Whether no new release is being started in its place. */
+async function hasNoSuccessor({ db }: Queries, row: InstanceRow): Promise<boolean> {
+  const successor = await db
     .selectFrom('instances')
-    .select('name')
+    .select('id')
     .where('project_id', '=', row.project_id)
     .where('deployment_id', '<>', row.deployment_id)
-    .where('state', '=', 'starting')
     .executeTakeFirst();
-  return rival === undefined;
+  return successor === undefined;
 }

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Hosting } from './hosting.js';
 import { readInUse, readSourcesInUse } from './in-use.js';
-import { deleteExpiredPreviews, pruneExpired, pruneProject } from './prune.js';
+import { deleteExpiredPreviews, projectsToPrune, pruneExpired, pruneProject } from './prune.js';
 
 const ROUND_MS = 1000;
 /** Sources that were just used are spared for a few seconds, so an account is tidied once more when it has gone quiet. */
@@ -38,6 +38,7 @@ export function startRetention(hosting: Hosting) {
       for (const { id } of await database.db.selectFrom('accounts').select('id').execute()) accounts.add(id);
       nextFullRound = performance.now() + FULL_ROUND_MS;
       await attempt(pruneExpired(hosting));
+      for (const id of await projectsToPrune(hosting)) projects.add(id);
     }
     if (accounts.size === 0) return;
     await each(projects, (id) => pruneProject(hosting, id));

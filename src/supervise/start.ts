@@ -1,40 +1,23 @@
-import type { Claim } from '../claim/claim.js';
 import { appHost } from '../config/public-url.js';
-import type { ServerRelease } from '../contract/release.js';
-import { ONLY_SERVICE, type Service } from '../releases/service.js';
+import type { ReleasedService } from '../releases/release.js';
 import { waitUntilReady } from '../runtimes/health.js';
-import type { InstanceSpec, Work } from '../runtimes/runtime.js';
+import type { Attended, InstanceSpec, InstanceState } from '../runtimes/runtime.js';
 import type { Hosting } from './hosting.js';
 
-export const serviceOf = (release?: ServerRelease): Service => ({
-  ...release,
-  name: ONLY_SERVICE,
-  type: 'web',
-  root: '',
-  path: '/',
-});
-
-export const specOf = (work: Work, release: ServerRelease): InstanceSpec => ({
-  ...work,
-  service: serviceOf(release),
-  artifact: release.artifact,
-  volumeId: work.projectId,
-  peers: [],
-});
-
-/** Starts an instance and waits until it answers, returning its addresses. */
-export async function startHealthy(
-  { config, runtime }: Hosting,
-  spec: InstanceSpec,
-  slug: string | null,
-  { signal, log }: Pick<Claim, 'signal' | 'log'>,
-): Promise<string[]> {
-  signal.throwIfAborted();
+/** Starts an instance and waits until it is ready, returning its addresses. */
+export async function startReady({ config, runtime }: Hosting, spec: InstanceSpec, attended: Attended) {
+  attended.signal.throwIfAborted();
   await runtime.running.start(spec);
-  return waitUntilReady(runtime.running, spec.name, spec.service, {
-    host: appHost(config, slug ?? ''),
-    timeoutSeconds: config.startSeconds,
-    signal,
-    log,
-  });
+  const wait = { ...attended, host: appHost(config, spec.title), timeoutSeconds: config.startSeconds };
+  return waitUntilReady(runtime.running, spec.name, spec.service, wait);
 }
+
+/**
+ * Whether two of its versions must never run at once. Few workers are written for that, a name leads to one private
+ * service, and a volume has one writer.
+ */
+export const runsAlone = ({ type, volumeId }: ReleasedService) => type !== 'web' || volumeId !== undefined;
+
+/** Which leftover instances must be gone before it starts. Any of them could have its volume open. */
+export const isInWayOf = (service: ReleasedService) => (instance: InstanceState) =>
+  service.volumeId !== undefined || instance.service === service.name;

@@ -1,41 +1,51 @@
 import { Signals } from '../database/signals.js';
-import { dueToStart, dueToStop } from './due.js';
+import type { InstanceRow } from '../database/tables/routing.js';
+import { readDeployed } from './deployed.js';
+import { dueToExamine, dueToStart, dueToStop } from './due.js';
+import { examine } from './examine.js';
 import type { Hosting } from './hosting.js';
 import { readOutput, stopped, transition } from './instances.js';
 import { reconcile } from './reconcile.js';
-import { readLiveRelease, restart } from './restart.js';
+import { restart } from './restart.js';
 import type { Retirement } from './retirement.js';
 
-const PARALLEL_STARTS = 16;
+const AT_ONCE = 16;
 const RECONCILE_MS = 5000;
 const SOON_MS = 500;
 
 /** Keeps live apps running: restarts them, puts them to sleep, wakes them, and retires what is left over. */
 export function startSupervisor(hosting: Hosting, retirement: Retirement) {
-  const { database, runtime, logger } = hosting;
+  const { database, publishing, runtime, logger } = hosting;
   const stopping = new AbortController();
   const { signal } = stopping;
   const warn = (error: unknown) => logger.warn({ err: error }, 'Instances could not be supervised just now');
-
   // Listing a runtime is costly, so only what this process sees or does sets it off.
   const local = new Signals();
   const reconcileNow = () => local.emit('instances');
   const starting = new Map<string, Promise<void>>();
+  const examining = new Map<string, Promise<void>>();
 
-  async function startAndStop(): Promise<void> {
-    for (const row of await dueToStart(hosting)) {
-      if (starting.has(row.deployment_id) || starting.size >= PARALLEL_STARTS || signal.aborted) continue;
-      const done = restart(hosting, retirement, row, signal)
+  /** Begins the work for those of the rows that do not have it under way. */
+  function begin(underWay: typeof starting, rows: InstanceRow[], work: (row: InstanceRow) => Promise<void>): void {
+    for (const row of rows) {
+      if (underWay.has(row.id) || underWay.size >= AT_ONCE || signal.aborted) continue;
+      const done = work(row)
         .catch(warn)
         .finally(() => {
-          starting.delete(row.deployment_id);
+          underWay.delete(row.id);
           reconcileNow();
         });
-      starting.set(row.deployment_id, done);
+      underWay.set(row.id, done);
     }
+  }
+
+  async function startAndStop(): Promise<void> {
+    begin(starting, await dueToStart(hosting), (row) => restart(hosting, retirement, row, signal));
+    begin(examining, await dueToExamine(hosting), (row) => examine(hosting, row, signal));
     for (const row of await dueToStop(hosting)) {
-      const live = await readLiveRelease(hosting, row.deployment_id);
-      const last_output = row.name && live ? await readOutput(runtime, row.name, live.env).catch(() => null) : null;
+      const live = await readDeployed(database, publishing.keyring, row.deployment_id);
+      const last_output =
+        row.name && live ? await readOutput(runtime.running, row.name, live.env).catch(() => null) : null;
       await transition(database, row, { ...stopped(row.suspended_at ? 'paused' : 'asleep'), failures: 0, last_output });
       reconcileNow();
     }
@@ -59,7 +69,7 @@ export function startSupervisor(hosting: Hosting, retirement: Retirement) {
     async stop(): Promise<void> {
       stopping.abort();
       await Promise.all(loops);
-      await Promise.all(starting.values());
+      await Promise.all([...starting.values(), ...examining.values()]);
     },
   };
 }

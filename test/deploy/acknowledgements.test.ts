@@ -27,7 +27,7 @@ test('a gateway that is overdue, as all are after the database was away, is stil
   expect(await overAtOnce(database)).toBe(false);
   await database.db.updateTable('gateways').set({ version: 1, draining: '["old"]', seen_at: database.now }).execute();
   expect(await overAtOnce(database)).toBe(true);
-  expect(await overAtOnce(database, { instance: 'old' })).toBe(false);
+  expect(await overAtOnce(database, { instances: ['old'] })).toBe(false);
 });
 
 test('one that stays silent holds up one publish and no more, until it speaks again', async () => {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { sql } from 'kysely';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
+import { insertRelease } from '../../src/releases/release.js';
 import { readGateways, waitForGateways } from '../../src/routing/acknowledgements.js';
 import { markRouteChanged } from '../../src/routing/changes.js';
 import { onEachDatabase, testDatabase } from '../support/databases.js';
@@ -36,15 +37,21 @@ async function installation(dialect) {
         .onConflict((on) => on.column('id').doUpdateSet({ live_id: live }))
         .execute();
       const kind = { kind: 'publish', status: 'succeeded', inputs: '', trust: 'tenant', created_at: 0 };
-      const released = { release_id: release && JSON.stringify(release), promoted_at: database.fromNow(-promotedAgo) };
+      const released = { release_id: release && live, promoted_at: database.fromNow(-promotedAgo) };
       await db
         .insertInto('deployments')
         .values({ id: live, project_id: id, number, ...kind, ...released })
         .execute();
+      if (release) {
+        const artifact = { id: live, project_id: id, inputs: '', location: '', fence: 0 };
+        await db.insertInto('artifacts').values(artifact).execute();
+        const service = { name: 'web', type: 'web', path: '/', artifact, site: release.files && release };
+        await insertRelease({ db }, id, { id: live, services: [service] });
+      }
       if (instance)
         await db
           .insertInto('instances')
-          .values({ deployment_id: live, project_id: id, scope: 'here', ...instance })
+          .values({ id: live, deployment_id: live, project_id: id, service: 'web', scope: 'here', ...instance })
           .execute();
     });
   async function start(settings) {
@@ -128,7 +135,7 @@ onEachDatabase('a gateway', (dialect) => {
     await promote('app', SERVER, readyAt('new', await echoApp('new')));
     expect(await readGateways(database)).toMatchObject([{ draining: ['old'] }]);
     answer.end('old');
-    await waitForGateways(database, signal, { instance: 'old', isPatient: () => true });
+    await waitForGateways(database, signal, { instances: ['old'], isPatient: () => true });
     expect((await slow).text).toBe('old');
 
     await sql`alter table route_clock rename to away`.execute(database.db);

@@ -113,7 +113,7 @@ it.each([
 
   expect(await sources.addDirectory(ACCOUNT, join(root, 'site'))).toBe(digest);
   const copy = folder();
-  await sources.checkout(ACCOUNT, digest, copy);
+  await sources.checkout(ACCOUNT, await sources.manifest(ACCOUNT, digest), copy);
   expect(readlinkSync(join(copy, 'index.html'))).toBe('docs/caf\u00e9.html');
   expect(readFileSync(join(copy, 'latest/caf\u00e9.html'), 'utf8')).toBe('café');
   expect(statSync(join(copy, 'again.sh')).mode & 0o777).toBe(0o755);

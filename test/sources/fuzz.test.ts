@@ -62,7 +62,7 @@ it('a manifest is refused, or is a folder whose links the system resolves as we 
 
     const parent = realpathSync(folder());
     const root = join(parent, 'root');
-    await checkout({ manifest: async () => manifest, localPath: async () => blob }, 'account', 'digest', root);
+    await checkout({ localPath: async () => blob }, 'account', manifest, root);
     expect(readdirSync(parent)).toEqual(['root']);
     for (const [path, link] of pairs) {
       const real = realpathSync.native(join(root, path));

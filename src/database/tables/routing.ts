@@ -1,16 +1,21 @@
 import type { Generated, Selectable } from 'kysely';
 
-/** The running copy of a server release. Gateways route to the row of a project's `live_id`. */
+/** The running copy of a service. Gateways route to the rows of a project's `live_id`. */
 interface Instances {
-  deployment_id: string;
+  id: string;
   project_id: string;
+  /** A promotion passes the row of an unchanged service on to the new deployment. */
+  deployment_id: string;
+  service: string;
+  /** Of the try that registered it. Until the promotion, the row counts only while that try has the claim. */
+  fence: Generated<number>;
   /** The runtime's name for it, new at each start. Null while nothing should run. */
   name: string | null;
   /** `Runtime.scope` of the place where it runs. */
   scope: string;
   /**
    * Gateways proxy to `ready` and hold requests in every other state. `down` is started again at `due_at`. A gateway
-   * wakes `asleep` by making it `down` and due now. `paused` has made way for a new release that needs its volume or port.
+   * wakes `asleep` by making it `down` and due now. `paused` has made way for a new version that cannot run beside it.
    */
   state: 'starting' | 'ready' | 'down' | 'asleep' | 'paused';
   /** JSON array of `host:port`. */
