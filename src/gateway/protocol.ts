@@ -1,5 +1,6 @@
 import type { Certificate } from '../certificates/certificates.js';
 import type { Config } from '../config/config.js';
+import { hasPlainPreviews } from '../config/public-url.js';
 import type { RouteChange } from '../routing/route.js';
 import type { SourceReader } from '../sources/sources.js';
 
@@ -8,7 +9,16 @@ export function workerSettings(config: Config) {
   const { gatewayHost, gatewayPort, httpsPort, domain, publicScheme, publicPort, trustedProxies } = config;
   const { apiDomain, apiHost, apiPort, drainSeconds, holdSeconds } = config;
   const listening = { gatewayHost, gatewayPort, httpsPort, publicScheme, publicPort, trustedProxies };
-  return { ...listening, domain, apiDomain, apiHost, apiPort, drainSeconds, holdSeconds };
+  return {
+    ...listening,
+    domain,
+    apiDomain,
+    apiHost,
+    apiPort,
+    drainSeconds,
+    holdSeconds,
+    plainPreviews: hasPlainPreviews(config),
+  };
 }
 export type WorkerSettings = ReturnType<typeof workerSettings>;
 

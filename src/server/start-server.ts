@@ -58,7 +58,7 @@ async function startRoles(config: Config, logger: Logger, parts: Parts): Promise
     leaseMs: config.leaseSeconds * 1000,
     slugHoldMs: config.slugHoldSeconds * 1000,
     reservedSlugs: new Set([...RESERVED_SLUGS, ...apiSlug(config)]),
-    urlOf: (slug) => appUrl(config, slug),
+    urlOf: (slug, isPreview) => appUrl(config, slug, isPreview),
     limitsOf: accounts.limitsOf,
     isHealthy,
     onFinal: enqueueNotifications(base),

@@ -9,6 +9,7 @@ import { postgresUrl } from '../support/databases.js';
 import { hasPebble, selfSigned, testAuthority, testDns } from '../support/pebble.js';
 import { freePort } from '../support/ports.js';
 import { testServer } from '../support/server.js';
+import { visit as visitPlainly } from '../support/visit.js';
 
 const DOMAINS = '/v1/projects/site/domains';
 
@@ -123,6 +124,21 @@ describe.skipIf(!hasPebble)('automatic certificates', () => {
     await failed(1);
     expect((await certificate()).error).toMatch(/ECONN/);
     expect((await visit('shop.example')).text).toBe('hello');
+  });
+
+  test('a preview is served over HTTP with no order, and asks for no password there', async () => {
+    const { authority, server, visit } = await setUp();
+    const files = { ...page('draft'), 'staff.html': 'staff', _headers: '/staff*\n  Basic-Auth: ann:hunter2' };
+    const { body } = await server.api('POST', '/v1/projects/site/previews', { source: { files } });
+    const { url, warnings } = await server.finished(body.deployment.id);
+    expect(warnings).toMatchObject([{ code: 'preview_without_https' }]);
+    expect(await visitPlainly(url)).toMatchObject({ status: 200, text: 'draft' });
+    expect((await visitPlainly(url, '/staff')).status).toBe(403);
+
+    await server.deploy('site', page('live'));
+    expect((await visit('site.apps.test')).text).toBe('live');
+    expect((await visitPlainly(url, '/', { headers: { host: 'site.apps.test' } })).status).toBe(308);
+    expect(authority.orders()).toBe(1);
   });
 
   test("an account past its share waits, and holds up neither its renewals nor another's orders", async () => {

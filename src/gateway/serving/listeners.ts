@@ -44,7 +44,8 @@ export class Listeners {
     const ports: [Server, number][] = [[this.#http, gatewayPort]];
     if (httpsPort !== undefined) {
       const { Https } = await import('./https.js');
-      const certificateOf = (name: string) => this.main.certificate(name, this.router.routeOf(name) !== undefined);
+      const certificateOf = (name: string) =>
+        this.main.certificate(name, this.router.isCertified(this.router.routeOf(name)));
       this.#https = new Https(certificateOf, this.#http, (request, response) =>
         this.router.handle(new Visit(request, response, this.tally)),
       );

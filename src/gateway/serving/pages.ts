@@ -5,6 +5,11 @@ const RETRY = ['retry-after', '5'];
 const PAGES = {
   badRequest: [400, 'This request is not valid', 'Check the address and try again.'],
   signIn: [401, 'This page needs a password', 'Reload to try again.', ['www-authenticate', 'Basic realm="Site"']],
+  needsHttps: [
+    403,
+    'This page needs a password, and this preview has no HTTPS',
+    'To see it here, ask the operator to supply a wildcard certificate.',
+  ],
   noApp: [404, 'Nothing is published here', 'Check the address. If it is yours, publish the project to put it online.'],
   noPage: [404, 'Page not found', 'This site has no page at this address.'],
   readOnly: [405, 'This site only serves files', 'It takes GET and HEAD requests.', ['allow', 'GET, HEAD']],

@@ -57,6 +57,11 @@ export class Router {
     return host === this.settings.apiDomain ? this.#api : this.table.ofHost(host);
   }
 
+  /** Whether the route has a certificate or will get one. Only previews expire. */
+  isCertified(route: Route | undefined): boolean {
+    return route !== undefined && !(this.settings.plainPreviews && route.expiresAt !== null);
+  }
+
   handle(visit: Visit): void {
     const wellFormed = readTarget(visit);
     if (visit.target.startsWith(HEALTH) && this.#asksForHealth(visit))
@@ -71,15 +76,17 @@ export class Router {
   #follow(visit: Visit, route: Route | undefined): void {
     try {
       if (!route) sendPage(visit, 'noApp');
-      else if (this.#authorise(visit)) this.#serve(visit, route);
+      else if (this.#authorise(visit, route)) this.#serve(visit, route);
     } catch (error) {
       this.#fail(visit, error);
     }
   }
 
   /** Returns false if the request may not go on, and has then answered it. */
-  #authorise(visit: Visit): boolean {
+  #authorise(visit: Visit, route: Route): boolean {
     if (!this.#httpsOnly || this.#peers.schemeOf(visit.request) === 'https') return true;
+    visit.lacksHttps = !this.isCertified(route);
+    if (visit.lacksHttps) return true;
     sendRedirect(visit, 308, publicUrl(this.settings, visit.host) + visit.target);
     return false;
   }

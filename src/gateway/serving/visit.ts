@@ -28,6 +28,8 @@ export class Visit {
   innerTarget = '/';
   /** Whether it was already passed on again after an app hung. */
   outlastedHang = false;
+  /** Set on a server with HTTPS, for a preview that has no certificate. */
+  lacksHttps = false;
 
   constructor(
     readonly request: Request,

@@ -135,12 +135,13 @@ export class Sites {
 
   #reply(
     visit: Visit,
-    { found, resource, standsIn }: Answer,
+    { found, resource, standsIn, admits }: Answer,
     query: string,
     isAdmitted: boolean,
   ): Promise<void> | undefined {
     const { method, headers } = visit.request;
-    if (!isAdmitted) sendPage(visit, 'signIn');
+    if (admits && visit.lacksHttps) sendPage(visit, 'needsHttps');
+    else if (!isAdmitted) sendPage(visit, 'signIn');
     else if (method !== 'GET' && method !== 'HEAD' && 'file' in found) sendPage(visit, 'readOnly');
     else if (standsIn && !wantsPage(headers)) sendPage(visit, 'noPage');
     else if (resource) return this.#sender.send(visit, resource);
