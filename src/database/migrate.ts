@@ -14,6 +14,8 @@ import { services } from './migrations/010-services.js';
 import { runs } from './migrations/011-runs.js';
 import { keptFiles } from './migrations/012-kept-files.js';
 import { databases } from './migrations/013-databases.js';
+import { snapshots } from './migrations/014-snapshots.js';
+import { settings } from './migrations/015-settings.js';
 
 /** SQL that both databases accept, or code for what SQL cannot say. A released migration never changes; add another. */
 const MIGRATIONS: (string | ((tx: Queries) => Promise<void>))[][] = [
@@ -30,6 +32,8 @@ const MIGRATIONS: (string | ((tx: Queries) => Promise<void>))[][] = [
   runs,
   keptFiles,
   databases,
+  snapshots,
+  settings,
 ];
 
 export const PRESENT_SCHEMA = MIGRATIONS.length;

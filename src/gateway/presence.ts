@@ -1,10 +1,8 @@
 import type { Logger } from 'pino';
 import type { Database } from '../database/database.js';
 import { messageOf } from '../errors/error.js';
-import { GATEWAY_BEAT_MS, readGateways } from '../routing/acknowledgements.js';
+import { GATEWAY_BEAT_MS, GATEWAY_SILENT_MS, readGateways } from '../routing/acknowledgements.js';
 import { coalesce } from './coalesce.js';
-
-const GATEWAY_SILENT_MS = 3 * GATEWAY_BEAT_MS;
 
 interface Deps {
   id: string;
