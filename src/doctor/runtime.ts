@@ -18,5 +18,7 @@ export async function checkRuntime(config: Config, installationId = newId('i')):
     const { failed } = await execa(program, ['--version'], { reject: false });
     if (failed) return fail(`The process runtime needs ${program}. Install it, and put it on the server's PATH.`);
   }
+  if ((await execa('sh', ['-c', 'command -v script'], { reject: false })).failed)
+    return warn('`shiponce run` can give no terminal without the program `script`. Install util-linux or bsdutils.');
   return ok(`process, which isolates nothing and runs code for admin tokens only. Instances running: ${running}.`);
 }
