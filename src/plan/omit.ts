@@ -23,7 +23,7 @@ export async function withOmissions(files: SourceFiles, drafts: Draft[]): Promis
     const sharing = drafts.filter((other) => buildOf(other) === build);
     const omit = omits.get(build) ?? (drafts.length > 1 ? await omitOf(files, draft, sharing, drafts) : []);
     omits.set(build, omit);
-    services.push({ ...draft.service, omit, recipe: fitted(files, draft.service.recipe, omit, drafts) });
+    services.push({ ...draft.service, omit, recipe: fitted(files, draft.service.recipe, omit) });
   }
   return services;
 }
@@ -81,11 +81,7 @@ function around(files: SourceFiles, path: string, kept: string[]): string[] {
 }
 
 /** The recipe for a build that gets only what is not omitted. */
-function fitted(files: SourceFiles, recipe: Recipe, omit: string[], all: Draft[]): Recipe {
-  // Files that are served as they are come straight from the source. A build with no steps leaves the server out.
-  if (recipe.type === 'files' && serversIn([recipe.folder], all).length > 0) {
-    return { type: 'node', dependencies: null, build: [], outputs: [recipe.folder] };
-  }
+function fitted(files: SourceFiles, recipe: Recipe, omit: string[]): Recipe {
   if (recipe.type !== 'node' || recipe.dependencies?.files !== null) return recipe;
   // An install that may read any file is good only for the very files that it was given.
   const given = [...files.without(omit).manifest].sort(([a], [b]) => (a < b ? -1 : 1));

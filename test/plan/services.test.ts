@@ -133,7 +133,7 @@ describe('what a build does not get', () => {
 
   test('is always a server inside a folder that is served', async () => {
     const { web } = await byName({ 'index.html': '<a href="./server/index.js">', ...api('server/') });
-    expect(web).toMatchObject({ omit: expect.arrayContaining(['server']), recipe: { type: 'node', outputs: [''] } });
+    expect(web.omit).toContain('server');
   });
 
   test('is not the site, for a server whose build script also builds it', async () => {
