@@ -6,10 +6,10 @@ import { bin } from './server-process.js';
 export const userEnv = (variables = {}) => ({ PATH: process.env.PATH, HOME: folder(), ...variables });
 
 /** A function that runs the real `shiponce` as one such user. Its result never rejects. */
-export function cliUser(variables = {}) {
+export function cliUser(variables = {}, program = bin) {
   const env = userEnv(variables);
   const run = (args, options = {}) =>
-    execa(process.execPath, [bin, ...args], {
+    execa(process.execPath, [program, ...args], {
       cwd: env.HOME,
       reject: false,
       ...options,

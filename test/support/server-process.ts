@@ -9,7 +9,7 @@ export const ADMIN_TOKEN = 'test-admin-token-0123456789abcdef';
 export const bin = join(process.env.SHIPONCE_TEST_BUILD ?? join(import.meta.dirname, '../../dist'), 'cli/main.js');
 
 /** Runs `shiponce serve` on free ports and waits until it is ready. `settings` are environment variables. */
-export async function spawnServer(settings) {
+export async function spawnServer(settings, program = bin) {
   const env = {
     SHIPONCE_ADMIN_TOKEN: ADMIN_TOKEN,
     SHIPONCE_RUNTIME: 'process',
@@ -17,7 +17,7 @@ export async function spawnServer(settings) {
     SHIPONCE_GATEWAY_PORT: String(await freePort()),
     ...settings,
   };
-  const child = execa(process.execPath, [bin, 'serve'], {
+  const child = execa(process.execPath, [program, 'serve'], {
     env,
     reject: false,
     buffer: false,
