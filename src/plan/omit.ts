@@ -34,11 +34,11 @@ async function omitOf(files: SourceFiles, draft: Draft, sharing: Draft[], all: D
   const others = all.filter((other) => !sharing.includes(other) && other.service.recipe.type !== 'image');
   const candidates = await candidatesOf(files, draft, others);
   // A site is served from this folder, so a server that lies in it must go, whatever mentions it.
-  const served = recipe.type === 'files' ? [recipe.folder] : recipe.type === 'node' ? (recipe.outputs ?? []) : [];
+  const served = recipe.type === 'files' ? [recipe.folder] : recipe.type === 'steps' ? (recipe.outputs ?? []) : [];
   const exposed = serversIn(served, others);
 
   const unused = await unreachedBy(files, draft, sharing, candidates);
-  const installed = (recipe.type === 'node' && recipe.dependencies?.files) || [];
+  const installed = (recipe.type === 'steps' && recipe.dependencies?.files) || [];
   const omit = [...new Set([...unused, ...exposed])].flatMap((path) => around(files, path, installed));
   return omit.filter((path) => !omit.some((other) => other !== path && isIn(other, path))).sort();
 }
@@ -56,7 +56,7 @@ async function candidatesOf(files: SourceFiles, { service }: Draft, others: Draf
     if (!isIn(other.root, root)) paths.push(other.root);
     else if (other.site) {
       // A bundler finds a site's files without being told their names.
-      if (recipe.type === 'node' && recipe.build.some((step) => step.cwd === other.root && scriptIn(step).length > 0))
+      if (recipe.type === 'steps' && recipe.build.some((step) => step.cwd === other.root && scriptIn(step).length > 0))
         continue;
       const page = await files.text(within(other.root, 'index.html'));
       const isLoaded = (name: string) => /\.[jt]s$/.test(name) && page.includes(`/${name}"`);
@@ -82,7 +82,7 @@ function around(files: SourceFiles, path: string, kept: string[]): string[] {
 
 /** The recipe for a build that gets only what is not omitted. */
 function fitted(files: SourceFiles, recipe: Recipe, omit: string[]): Recipe {
-  if (recipe.type !== 'node' || recipe.dependencies?.files !== null) return recipe;
+  if (recipe.type !== 'steps' || recipe.dependencies?.files !== null) return recipe;
   // An install that may read any file is good only for the very files that it was given.
   const given = [...files.without(omit).manifest].sort(([a], [b]) => (a < b ? -1 : 1));
   const key = sha256(JSON.stringify([recipe.dependencies.key, given]));

@@ -111,7 +111,7 @@ async function draftOf(files: SourceFiles, entry: Entry, all: Entry[], done: Dra
     const repeats = servers.some((other) => other.plan.program === plan.program);
     if (plan.isSite || repeats) throw needsStart(entry);
   }
-  if (runtime === 'process' && plan.recipe.type === 'node' && settings.volume?.startsWith('/')) {
+  if (runtime === 'process' && plan.recipe.type === 'steps' && settings.volume?.startsWith('/')) {
     const advice = 'Use a relative path, such as "data"';
     throw invalid(SETTINGS_FILE, `the volume ${settings.volume} needs containers, and this server has none. ${advice}`);
   }

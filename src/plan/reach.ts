@@ -14,9 +14,9 @@ const READS_PROCFILE = /\b(foreman|nf|honcho|overmind)\s/;
  */
 export async function unreachedBy(files: SourceFiles, { service }: Draft, sharing: Draft[], candidates: string[]) {
   const { root, recipe } = service;
-  const steps = recipe.type === 'node' ? [...(recipe.dependencies?.steps ?? []), ...recipe.build] : [];
+  const steps = recipe.type === 'steps' ? [...(recipe.dependencies?.steps ?? []), ...recipe.build] : [];
   const commands = sharing.flatMap(({ plan }) => plan.commands ?? []);
-  const installsAbove = recipe.type === 'node' && recipe.dependencies?.files === null && steps[0]?.cwd !== root;
+  const installsAbove = recipe.type === 'steps' && recipe.dependencies?.files === null && steps[0]?.cwd !== root;
   if (installsAbove || commands.some((command) => runsInMembers(command) || READS_PROCFILE.test(command))) return [];
 
   const unreached = new Set([...candidates, ...sharedPaths(files, root, candidates)]);

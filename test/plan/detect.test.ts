@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { nodeToolchain } from '../../src/plan/languages/toolchains.js';
 import { detected, serverSaying } from './sources.js';
 
 const page = { 'index.html': '<h1>Hi</h1>' };
@@ -144,13 +145,13 @@ describe('servers', () => {
 
   test('one with no dependencies has nothing to install or build', async () => {
     const { recipe } = await detected({ 'package.json': { scripts: { start: 'node a.js' } }, 'yarn.lock': '' });
-    expect(recipe).toEqual({ type: 'node', dependencies: null, build: [] });
+    expect(recipe).toEqual({ type: 'steps', toolchain: nodeToolchain(), dependencies: null, build: [] });
   });
 
   test('a Dockerfile wins, unless settings turn it off', async () => {
     const files = app('express', { start: 'node a.js' }, { Dockerfile: 'FROM x' });
     expect((await detected(files)).recipe).toEqual({ type: 'dockerfile', context: '', dockerfile: 'Dockerfile' });
-    expect((await detected({ ...files, 'shiponce.json': { dockerfile: false } })).recipe.type).toBe('node');
+    expect((await detected({ ...files, 'shiponce.json': { dockerfile: false } })).recipe.type).toBe('steps');
   });
 });
 

@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import { pino } from 'pino';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { readConfig } from '../../src/config/config.js';
+import { nodeToolchain } from '../../src/plan/languages/toolchains.js';
 import { chooseRuntime } from '../../src/runtimes/choose.js';
 import { folder } from '../support/folders.js';
 
-const NODE_PLAN = { type: 'node', dependencies: null, build: [] };
+const NODE_PLAN = { type: 'steps', toolchain: nodeToolchain(), dependencies: null, build: [] };
 const job = { name: 'd1-1', projectId: 'p1', trust: 'admin-token', env: {}, source: { manifest: new Map() }, log() {} };
 let dataDir: string;
 

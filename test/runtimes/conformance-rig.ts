@@ -6,6 +6,7 @@ import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { readConfig } from '../../src/config/config.js';
 import { newId } from '../../src/database/ids.js';
+import { nodeToolchain } from '../../src/plan/languages/toolchains.js';
 import { chooseRuntime } from '../../src/runtimes/choose.js';
 import { waitUntilReady } from '../../src/runtimes/health.js';
 import { folder, writeFiles } from '../support/folders.js';
@@ -87,7 +88,7 @@ export async function testRuntime(settings, installationId = newId('i')) {
     };
     const defaults = files.Dockerfile
       ? { type: 'dockerfile', context: '', dockerfile: 'Dockerfile' }
-      : { type: 'node', dependencies: null, build: [] };
+      : { type: 'steps', toolchain: nodeToolchain(), dependencies: null, build: [] };
     return runtime.artifacts.build(
       { ...work(options), source: sourceOf(files), storeOutput },
       { ...defaults, ...plan },

@@ -71,7 +71,7 @@ export function servesFront(files: SourceFiles, code: Code, { front, back, whole
 export function outputsOf({ plan }: Part): string[] {
   return plan?.recipe.type === 'files'
     ? [plan.recipe.folder]
-    : (plan?.recipe.type === 'node' && plan.recipe.outputs) || [];
+    : (plan?.recipe.type === 'steps' && plan.recipe.outputs) || [];
 }
 
 /** The first segments of the routes that a server plainly has. */

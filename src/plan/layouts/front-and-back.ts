@@ -70,7 +70,7 @@ async function packageScript(files: SourceFiles, folder: string, name: string) {
 /** A build command for a server that serves a front end, if nothing else builds that front end. */
 async function buildOfBoth(files: SourceFiles, front: Part, server: Part): Promise<ServiceSettings> {
   const recipe = server.plan?.recipe;
-  if (recipe?.type !== 'node' || server.settings.build !== undefined || front.root === server.root) return {};
+  if (recipe?.type !== 'steps' || server.settings.build !== undefined || front.root === server.root) return {};
   const [site, own] = [await readPackage(files, front.root), await readPackage(files, server.root)];
   if (!site || !scriptOf(site, 'build')) return {};
   const isUploaded = outputsOf(front).some(

@@ -47,7 +47,7 @@ export async function leftOver(files: SourceFiles, drafts: Draft[]): Promise<War
         `The "${name}" script of ${within(root, 'package.json')} runs ${file}, which no service runs. To keep it running, add ${example(start)} to "services" in ${SETTINGS_FILE}.`,
       );
     }
-    if (here.every(({ service }) => service.site && service.recipe.type === 'node')) {
+    if (here.every(({ service }) => service.site && service.recipe.type === 'steps')) {
       const others = drafts.map(({ service }) => service.root).filter((other) => other !== root && isIn(root, other));
       const entry = await listeningFile(files.without(others), pkg);
       // A server with a package of its own is a part, and has its warning already.

@@ -110,7 +110,7 @@ async function nestedPart(
     part = isBetter ? bare : { ...asItIs, role: bare.role, settings: isFromTop ? fromTop : asItIs.settings };
   }
   const named = roleByName(root);
-  if (part.role || !named || (isMember && part.plan?.recipe.type === 'node' && part.plan.isSite)) return part;
+  if (part.role || !named || (isMember && part.plan?.recipe.type === 'steps' && part.plan.isSite)) return part;
   if (part.plan) return { ...part, role: part.plan.isSite && named === 'back' ? undefined : named };
   const hasOther = files.below(root).some((path) => OTHER_MANIFEST.test(relativeTo(root, path)));
   return part.refusal?.code !== 'nothing_to_publish' || (hasOther && named === 'back')

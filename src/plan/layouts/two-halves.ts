@@ -57,7 +57,7 @@ export async function asHalves(search: Search, whole: Part, top: Part, parts: Pa
 
 /** A plain page at the top, such as a placeholder, gives way to a front end that is built. */
 const isLesser = ({ plan }: Part, parts: Part[]) =>
-  plan?.recipe.type === 'files' && parts.some((part) => part.role === 'front' && part.plan?.recipe.type === 'node');
+  plan?.recipe.type === 'files' && parts.some((part) => part.role === 'front' && part.plan?.recipe.type === 'steps');
 
 /** The front end and the back end that the top folder itself holds. One package may hold both. */
 async function halvesAtTop({ files, runtime }: Search, top: Part, parts: Part[]) {
@@ -79,7 +79,7 @@ async function halvesAtTop({ files, runtime }: Search, top: Part, parts: Part[])
   const front: Part = { root, settings: top.settings, role: 'front', plan: site };
   if (!entry) {
     // With no other service in this folder, a start script would be taken for the site's own server.
-    const output = site.recipe.type === 'node' && site.recipe.outputs?.[0]?.slice(root ? root.length + 1 : 0);
+    const output = site.recipe.type === 'steps' && site.recipe.outputs?.[0]?.slice(root ? root.length + 1 : 0);
     return { front: runs && output ? { ...front, settings: { ...top.settings, output } } : front };
   }
   const runsBoth = /\b(concurrently|npm-run-all|run-p|vite)\b/.test(top.plan?.program ?? '');

@@ -13,7 +13,7 @@ export function createDockerRuntime(engine: Engine, scope: string): Runtime {
       ...workshop.artifacts,
       async build(job, recipe) {
         // Says so before the build, if the app could not be reached after it.
-        if (recipe.type !== 'node' || !recipe.outputs) await workshop.networking.access();
+        if (recipe.type !== 'steps' || !recipe.outputs) await workshop.networking.access();
         return workshop.artifacts.build(job, recipe);
       },
     },

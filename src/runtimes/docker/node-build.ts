@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Container } from 'dockerode';
 import type { Command } from '../../contract/release.js';
 import { sha256 } from '../../files/hash-file.js';
-import type { NodePlan } from '../../plan/recipe.js';
+import type { StepsPlan } from '../../plan/recipe.js';
 import { buildFailed, labelOf } from '../commands.js';
 import { slotOf } from '../installs.js';
 import type { BuildJob, Built } from '../runtime.js';
@@ -32,7 +32,12 @@ interface Stage {
  * Two layers on the Node image: the dependencies, kept by key, and the source with what its build wrote. Steps get the
  * project's env through `exec`, since a container's own env would be committed with it.
  */
-export async function buildNode(engine: Engine, networking: Networking, job: BuildJob, plan: NodePlan): Promise<Built> {
+export async function buildNode(
+  engine: Engine,
+  networking: Networking,
+  job: BuildJob,
+  plan: StepsPlan,
+): Promise<Built> {
   const repo = repositoryOf(engine, job.projectId);
   const inApp = (entries: TarEntry[]) => entries.map(([path, entry]): TarEntry => [`app/${path}`, entry]);
   const source = inApp([...job.source.manifest]);

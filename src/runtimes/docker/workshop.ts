@@ -54,7 +54,7 @@ export function createWorkshop(engine: Engine, driver: 'bridge' | 'overlay', onD
       building.add(job);
       try {
         if (plan.type === 'image') return await pinImage(engine, job, plan);
-        return await (plan.type === 'node'
+        return await (plan.type === 'steps'
           ? buildNode(engine, networking, job, plan)
           : buildDockerfile(engine, networking, job, plan));
       } catch (error) {

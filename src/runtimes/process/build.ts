@@ -1,7 +1,7 @@
 import { chmod, copyFile, mkdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Command } from '../../contract/release.js';
-import type { NodePlan } from '../../plan/recipe.js';
+import type { StepsPlan } from '../../plan/recipe.js';
 import { buildFailed, labelOf } from '../commands.js';
 import { registrySettings } from '../registry-settings.js';
 import type { BuildJob, Built } from '../runtime.js';
@@ -16,7 +16,7 @@ import { hideParentPackages } from './parent-packages.js';
 const inTurn = takingTurns();
 
 /** Builds in the folder that the app will run in, since builds write their own path into their output. */
-export async function buildInFolder(folders: Folders, cache: DependencyCache, job: BuildJob, plan: NodePlan) {
+export async function buildInFolder(folders: Folders, cache: DependencyCache, job: BuildJob, plan: StepsPlan) {
   const release = join(folders.releases, job.name);
   const { dependencies } = plan;
   await mkdir(folders.releases, { recursive: true });

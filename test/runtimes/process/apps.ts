@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import pino from 'pino';
 import { onTestFinished } from 'vitest';
+import { nodeToolchain } from '../../../src/plan/languages/toolchains.js';
 import { waitUntilReady } from '../../../src/runtimes/health.js';
 import { createProcessRuntime } from '../../../src/runtimes/process/process-runtime.js';
 import { folder, writeFiles } from '../../support/folders.js';
@@ -21,7 +22,7 @@ export function testRuntime(dataDir = folder()) {
     const source = { checkout: async (directory) => writeFiles(directory, { 'package.json': '{}', ...files }) };
     return runtime.artifacts.build(
       { ...work(name), ...attended, source, ...job },
-      { type: 'node', dependencies: null, build: steps },
+      { type: 'steps', toolchain: nodeToolchain(), dependencies: null, build: steps },
     );
   }
 

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Command } from '../../../contract/release.js';
 import { sha256 } from '../../../files/hash-file.js';
 import { shellWord } from '../../../files/shell-word.js';
-import type { NodePlan } from '../../recipe.js';
+import type { Dependencies } from '../../recipe.js';
 import { folderOf, invalid, relativeTo, type SourceFiles, within } from '../../source-files.js';
 import type { Package } from './package-json.js';
 import { LOCKFILES, type PackageManager } from './package-manager.js';
@@ -35,7 +35,7 @@ export interface Install {
 }
 
 /** The package manager's own install, on just the files that it depends on. */
-export function cachedInstall(install: Install): NonNullable<NodePlan['dependencies']> {
+export function cachedInstall(install: Install): Dependencies {
   const { files, workspace, manager, scripts, app, added } = install;
   const packages = [workspace.root, ...workspace.members];
   const edits = packages.map(({ folder }) => [
@@ -69,7 +69,7 @@ export function cachedInstall(install: Install): NonNullable<NodePlan['dependenc
 }
 
 /** An install that may read any of the source. Its key gets the files once it is known which of them are omitted. */
-export function customInstall(install: Install, command: string): NonNullable<NodePlan['dependencies']> {
+export function customInstall(install: Install, command: string): Dependencies {
   const steps = [
     ...fetchManager(install),
     install.scripts.command(install.workspace.root, `unset NODE_ENV\n${command}`, command),

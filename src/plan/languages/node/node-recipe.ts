@@ -1,7 +1,8 @@
 import type { Command } from '../../../contract/release.js';
-import type { NodePlan } from '../../recipe.js';
+import type { StepsPlan } from '../../recipe.js';
 import type { ServiceSettings as Settings } from '../../settings.js';
 import { isIn, type SourceFiles, shown, within } from '../../source-files.js';
+import { nodeToolchain } from '../toolchains.js';
 import type { AppKind } from './app-kind.js';
 import { cachedInstall, customInstall, type Install, keyOf, restoreRunBits } from './dependencies.js';
 import { enteredPackages } from './entered-packages.js';
@@ -24,7 +25,7 @@ export async function nodeRecipe(files: SourceFiles, app: Package, kind: AppKind
   const site = 'outputs' in kind ? kind : undefined;
 
   const build = buildSteps(install, kind, settings);
-  let dependencies: NodePlan['dependencies'] = null;
+  let dependencies: StepsPlan['dependencies'] = null;
   if (settings.install) dependencies = customInstall(install, settings.install);
   else if (settings.install !== false && (!site || site.usesModules || build.length > 0)) {
     if (needsInstall(install, settings)) {
@@ -54,7 +55,7 @@ export async function nodeRecipe(files: SourceFiles, app: Package, kind: AppKind
     }
   }
 
-  const plan: NodePlan = { type: 'node', dependencies, build };
+  const plan: StepsPlan = { type: 'steps', toolchain: nodeToolchain(), dependencies, build };
   if (site) {
     const outputs = new Set(site.outputs.map((output) => within(app.folder, output)));
     for (const { pkg } of settings.output === undefined && !kind.framework ? entered : []) {
