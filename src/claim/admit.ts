@@ -72,7 +72,7 @@ export async function admit(publishing: Publishing, request: ClaimRequest, chang
         ? {
             outcome: 'busy',
             deploymentId: held.running.id,
-            sameInputs: held.running.inputs === inputsOf(publishing, intent),
+            sameInputs: held.running.inputs === inputsOf(publishing, intent) && restartsAsAsked(held.running, request),
           }
         : await decide(publishing, tx, request, project, held, intent);
     if (keyed) await remember(tx, project, keyed, outcome);
@@ -86,6 +86,10 @@ export async function admit(publishing: Publishing, request: ClaimRequest, chang
     throw error;
   });
 }
+
+/** A restart is done by no other deployment than a restart of the same services, whatever its inputs. */
+const restartsAsAsked = (row: DeploymentRow, { options }: ClaimRequest) =>
+  !options?.restart || (JSON.parse(row.options) as DeploymentOptions).restart === options.restart;
 
 async function decide(
   publishing: Publishing,
@@ -121,7 +125,8 @@ async function decide(
     return view(row as DeploymentRow);
   }
 
-  if (!running && live && matches(live) && !request.force && ((await publishing.isHealthy?.(tx, live.id)) ?? true)) {
+  const isWantedAnyway = request.force || request.options?.restart;
+  if (!running && live && matches(live) && !isWantedAnyway && ((await publishing.isHealthy?.(tx, live.id)) ?? true)) {
     return { outcome: 'alreadyLive', deployment: view(live) };
   }
 

@@ -40,6 +40,8 @@ export interface ReleaseText<Release> {
 export interface Claim<Release = unknown> {
   readonly deploymentId: string;
   readonly kind: Kind;
+  /** Whether it makes a new release from its source, as a publish does, and a restart with changed env. */
+  readonly builds: boolean;
   readonly accountId: string;
   readonly projectId: string;
   readonly project: string;
@@ -163,6 +165,7 @@ export function holdClaim<Release>(
   return {
     deploymentId: id,
     kind,
+    builds: picked.deployment.building_at !== null,
     accountId: picked.project.account_id,
     projectId: picked.project.id,
     project: picked.project.name,

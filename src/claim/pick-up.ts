@@ -57,9 +57,15 @@ const silentSince = ({ database, leaseMs }: Publishing) => database.fromNow(-lea
 const isOwnerless = (publishing: Publishing, { owner }: Seeker) =>
   sql<boolean>`(owner is null or owner = ${owner} or heartbeat_at < ${silentSince(publishing)})`;
 
+/** Whether a deployment makes a new release from its source, and so needs a build slot. */
+const builds = (deployment: string) => {
+  const column = (name: keyof DeploymentRow) => sql.ref(`${deployment}.${name}`);
+  return sql`(${column('building_at')} is not null or (${column('source')} is not null and ${column('release_id')} is null))`;
+};
+
 const runningBuilds = (publishing: Publishing, accountId: unknown) => sql<number>`(
   select count(*) from projects r join deployments rd on rd.id = r.claim_id
-  where r.claim_id is not null and r.account_id = ${accountId} and rd.kind = 'publish'
+  where r.claim_id is not null and r.account_id = ${accountId} and ${builds('rd')}
     and r.heartbeat_at >= ${silentSince(publishing)})`;
 
 /** Each account's oldest claim. Slots go to the account with the fewest builds, and then to the one served longest ago. */
@@ -68,8 +74,8 @@ async function listCandidates(publishing: Publishing, seeker: Seeker): Promise<C
     select w.*, ${runningBuilds(publishing, sql.ref('w.account_id'))} as running
     from (
       select p.id, p.account_id, p.claim_id, p.owner, d.created_at,
-        case when d.kind = 'publish' then 1 else 0 end as builds,
-        row_number() over (partition by p.account_id, d.kind = 'publish' order by d.created_at) as place
+        case when ${builds('d')} then 1 else 0 end as builds,
+        row_number() over (partition by p.account_id, ${builds('d')} order by d.created_at) as place
       from projects p cross join deployments d
       where p.claim_id is not null and d.id = p.claim_id and ${isOwnerless(publishing, seeker)}
         and p.claim_id not in (${sql.join(['', ...seeker.working])})
@@ -116,9 +122,9 @@ async function take(
     .updateTable('deployments')
     .set((eb) => ({
       tries: eb('tries', '+', 1),
-      status: sql`case when status <> 'queued' then status when kind = 'publish' then 'building' else 'releasing' end`,
-      building_at: sql`coalesce(building_at, case when kind = 'publish' then ${tx.now} end)`,
-      releasing_at: sql`coalesce(releasing_at, case when kind <> 'publish' then ${tx.now} end)`,
+      status: sql`case when status <> 'queued' then status when ${builds('deployments')} then 'building' else 'releasing' end`,
+      building_at: sql`coalesce(building_at, case when ${builds('deployments')} then ${tx.now} end)`,
+      releasing_at: sql`coalesce(releasing_at, case when not ${builds('deployments')} then ${tx.now} end)`,
     }))
     .where('id', '=', candidate.claim_id)
     .returningAll()

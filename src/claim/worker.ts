@@ -70,7 +70,7 @@ export function startWorker<Release>(
       const picked = await pickUp(publishing, {
         owner,
         working: claims.map((claim) => claim.deploymentId),
-        canBuild: claims.filter((claim) => claim.kind === 'publish').length < parallelBuilds,
+        canBuild: claims.filter((claim) => claim.builds).length < parallelBuilds,
       });
       if (!picked) return;
       begin(holdClaim(publishing, picked, releaseText));

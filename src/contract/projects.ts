@@ -1,6 +1,17 @@
 import { z } from 'zod';
 import { deploymentSchema } from './deployments.js';
+import { serviceSchema } from './services.js';
 import { wholeRecord } from './whole-record.js';
+
+const projectSettings = z.object({
+  sleepAfterSeconds: z
+    .number()
+    .min(1)
+    .max(2_592_000)
+    .nullable()
+    .describe('Idle time before the app stops; null: never.'),
+});
+export type ProjectSettings = z.infer<typeof projectSettings>;
 
 export const projectSchema = z.object({
   name: z.string().describe("A preview's is `<parent>~<label>`."),
@@ -11,12 +22,13 @@ export const projectSchema = z.object({
   state: z
     .enum(['offline', 'online', 'starting', 'asleep', 'crashed'])
     .describe('What visitors get, whatever is being published.'),
+  services: z.array(serviceSchema).describe('Those of the live release.'),
   live: deploymentSchema.nullable(),
   running: deploymentSchema.nullable().describe('The deployment that holds the claim.'),
   next: deploymentSchema.nullable().describe('The follow-up that waits for the claim.'),
   latest: deploymentSchema.nullable(),
   hasVolume: z.boolean(),
-  sleepAfterSeconds: z.number().nullable(),
+  ...projectSettings.shape,
   expiresAt: z.string().nullable().describe('Set on previews.'),
   createdAt: z.string(),
 });
@@ -26,14 +38,7 @@ export const projectAnswer = z.object({ project: projectSchema });
 export const projectPage = z.object({ projects: z.array(projectSchema), nextCursor: z.string().nullable() });
 export type ProjectPage = z.infer<typeof projectPage>;
 
-export const projectPatch = z.strictObject({
-  sleepAfterSeconds: z
-    .number()
-    .min(1)
-    .max(2_592_000)
-    .nullable()
-    .describe('Idle time before the app stops; null: never.'),
-});
+export const projectPatch = projectSettings.partial().strict();
 export type ProjectPatch = z.infer<typeof projectPatch>;
 
 export const envPatch = wholeRecord(
@@ -59,7 +64,9 @@ export const envImportBody = z.object({ dotenv: z.string().max(1_000_000).descri
 /** Values never leave the server. */
 export const envAnswer = z.object({
   names: z.array(z.string()),
-  pending: z.array(z.string()).describe("Names whose value differs from the live app's, until the next publish."),
+  pending: z
+    .array(z.string())
+    .describe("Names whose value differs from the live app's, until the next publish or restart."),
 });
 export type EnvAnswer = z.infer<typeof envAnswer>;
 

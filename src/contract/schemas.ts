@@ -5,5 +5,6 @@ export * from './deployments.js';
 export * from './domains.js';
 export * from './names.js';
 export * from './projects.js';
+export * from './services.js';
 export * from './sources.js';
 export * from './webhooks.js';

@@ -18,7 +18,7 @@ export interface Changes {
 
 export async function changesOf(
   { database, runtime }: Hosting,
-  { kind, options }: Claim<string>,
+  { builds, options }: Claim<string>,
   next: Deployed,
   live: Deployed | undefined,
 ): Promise<Changes> {
@@ -49,8 +49,8 @@ export async function changesOf(
   const commandOf = (service?: ReleasedService) => JSON.stringify([service?.artifact.id, service?.releaseCommand]);
   const { services } = next.release;
   const toPrepare = services
-    // Migrations belong to new code, so a rollback does not run them.
-    .filter((service) => kind === 'publish' && service.releaseCommand && !service.site)
+    // Migrations belong to new code or new env, so a rollback or a plain restart does not run them.
+    .filter((service) => builds && service.releaseCommand && !service.site)
     .filter(
       (service) =>
         !isUnchanged(service) ||

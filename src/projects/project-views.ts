@@ -3,15 +3,16 @@ import { previewNameOf } from '../contract/names.js';
 import type { Project, ProjectPage } from '../contract/projects.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { conditionOf } from '../releases/condition.js';
+import { readReleases } from '../releases/release.js';
 import { isoTime, servesApp, toDeployment } from './deployment-views.js';
 import type { Projects } from './projects.js';
+import { describeService } from './services.js';
+import { settingsOf } from './settings.js';
 
-/** Projects with their deployments and the state of their apps, in two queries however many they are. */
-export async function describeProjects(
-  { database: { db }, urlOf }: Projects,
-  projects: ProjectRow[],
-): Promise<Project[]> {
+/** Projects with their deployments and the state of their apps, in a few queries however many they are. */
+export async function describeProjects({ database, urlOf }: Projects, projects: ProjectRow[]): Promise<Project[]> {
   if (projects.length === 0) return [];
+  const { db } = database;
   const ids = projects.map((project) => project.id);
   const held = projects
     .flatMap((project) => [project.live_id, project.claim_id, project.next_id])
@@ -33,9 +34,12 @@ export async function describeProjects(
     .execute();
   const instances = await db
     .selectFrom('instances')
-    .select(['deployment_id', 'state', 'failures'])
+    .select(['deployment_id', 'service', 'state', 'failures'])
     .where('project_id', 'in', ids)
     .execute();
+  const liveIds = new Set(projects.map((project) => project.live_id));
+  const releaseIds = new Map(deployments.filter(({ id }) => liveIds.has(id)).map((row) => [row.id, row.release_id]));
+  const releases = await readReleases(database, [...releaseIds.values()]);
 
   return projects.map((project) => {
     const own = deployments
@@ -44,6 +48,8 @@ export async function describeProjects(
     const byId = (id: string | null) => own.find((deployment) => deployment.id === id) ?? null;
     const promoted = byId(project.live_id);
     const live = promoted && servesApp(promoted) ? promoted : null;
+    const running = instances.filter((instance) => instance.deployment_id === live?.id);
+    const services = releases.get(releaseIds.get(live?.id ?? '') ?? null)?.services ?? [];
     const preview = project.parent_id === null ? undefined : previewNameOf(project.name);
     return {
       name: project.name,
@@ -51,13 +57,14 @@ export async function describeProjects(
       label: preview?.label ?? null,
       slug: project.slug,
       url: project.slug && urlOf(project.slug, project.parent_id !== null),
-      state: live ? conditionOf(instances.filter((instance) => instance.deployment_id === live.id)) : 'offline',
+      state: live ? conditionOf(running) : 'offline',
+      services: services.map((service) => describeService(service, running)),
       live,
       running: byId(project.claim_id),
       next: byId(project.next_id),
       latest: own.toSorted((a, b) => b.number - a.number)[0] ?? null,
       hasVolume: project.has_volume === 1,
-      sleepAfterSeconds: project.sleep_after_seconds,
+      ...settingsOf(project),
       expiresAt: isoTime(project.expires_at),
       createdAt: new Date(project.created_at).toISOString(),
     };

@@ -123,13 +123,13 @@ describe.skipIf(!hasChromium)('everyday work in the workspace', () => {
     await choose(tab, 'Import .env', join(folder({ '.env': '\ufeffGREETING="good evening, "\r\n' }), '.env'));
     await sees(tab, 'Changes to GREETING, KEY');
     await button(tab, 'Apply now').click();
-    await sees(tab.getByRole('region', { name: 'Publish #2' }), 'Published.');
+    await sees(tab.getByRole('region', { name: 'Restart #2' }), 'The app has restarted.');
     expect((await served('app')).text).toBe('good evening, two\n$lines');
     await link(tab, 'Logs').click();
     await sees(tab.getByRole('log', { name: 'Runtime log' }), 'the app is up');
 
     await link(tab, 'History').click();
-    await sees(row(tab, 'Publish #2'), 'from the workspace · 127.0.0.1');
+    await sees(row(tab, 'Restart #2'), 'from the workspace · 127.0.0.1');
     expect(await tab.getByRole('link', { name: /^#\d succeeded: Queue .*, Build .*, Release/ }).count()).toBe(2);
     await button(row(tab, 'Publish #1'), 'Roll back').click();
     await button(tab.getByRole('dialog'), 'Roll back').click();

@@ -9,7 +9,7 @@ const ROUND_SECONDS = [0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 4, 6, 10, 20, 40, 60, 12
 /** Recent publish times by stage. `deployments` come newest first. */
 export function TimesChart({ deployments }: { deployments: Deployment[] }) {
   const runs = deployments
-    .filter(({ kind, status }) => kind === 'publish' && (status === 'succeeded' || status === 'failed'))
+    .filter(({ buildingAt, status }) => buildingAt && (status === 'succeeded' || status === 'failed'))
     .reverse();
   if (runs.length === 0) return null;
   const longest = Math.max(...runs.map(totalTime));

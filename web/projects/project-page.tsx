@@ -17,10 +17,12 @@ import { pathTo } from '../shell/route.js';
 import { Loaded } from '../ui/loaded.js';
 import { Notice } from '../ui/notice.js';
 import { SiteLink } from '../ui/site-link.js';
+import { ServicesCard } from './services-card.js';
 import { ProjectBadges } from './status.js';
 
 const TABS = [
   { path: 'publish', label: 'Publish', beforeFirst: true, onPreview: true },
+  { path: 'services', label: 'Services', onPreview: true },
   { path: 'history', label: 'History', onPreview: true },
   { path: 'previews', label: 'Previews', beforeFirst: true },
   { path: 'logs', label: 'Logs', onPreview: true },
@@ -46,7 +48,8 @@ export function ProjectPage({ name, route: [tab = 'publish', id] }: { name: stri
     if (tab === 'publish' || !project) return null;
     if (tab === 'history')
       return id ? <DeploymentTab key={id} id={id} /> : <HistoryTab name={name} publishing={publishing} />;
-    if (tab === 'logs') return <LogsTab project={project} />;
+    if (tab === 'services') return <ServicesCard project={project} />;
+    if (tab === 'logs') return <LogsTab project={project} service={id} />;
     return tab === 'domains' ? <DomainsTab name={name} /> : <SettingsTab project={project} />;
   };
   const inCard = tab === 'publish' ? publishing.deployment?.id : id;

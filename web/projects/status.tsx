@@ -1,5 +1,7 @@
-import type { Deployment, Project, Status } from '../../src/clients/sdk/index.js';
+import type { Deployment, LiveService, Project, Status } from '../../src/clients/sdk/index.js';
 import { Badge, type Tone } from '../ui/notice.js';
+
+type State = Project['state'] | LiveService['state'];
 
 const STATUSES: Record<Status, [Tone, string]> = {
   queued: ['busy', 'Queued'],
@@ -11,13 +13,19 @@ const STATUSES: Record<Status, [Tone, string]> = {
   superseded: ['quiet', 'Superseded'],
 };
 
-const STATES: Record<Project['state'], [Tone, string]> = {
+const STATES: Record<State, [Tone, string]> = {
   offline: ['quiet', 'Offline'],
   online: ['good', 'Live'],
   starting: ['busy', 'Starting'],
   asleep: ['quiet', 'Asleep'],
   crashed: ['bad', 'Crashed'],
+  scheduled: ['quiet', 'Scheduled'],
 };
+
+export function StateBadge({ state }: { state: State }) {
+  const [tone, label] = STATES[state];
+  return <Badge tone={tone}>{label}</Badge>;
+}
 
 export function DeploymentBadge({ deployment }: { deployment: Deployment }) {
   const [tone, label] = deployment.live && deployment.finishedAt ? STATES.online : STATUSES[deployment.status];
@@ -26,12 +34,11 @@ export function DeploymentBadge({ deployment }: { deployment: Deployment }) {
 
 /** What visitors get, beside what is being published. */
 export function ProjectBadges({ project: { state, running, latest } }: { project: Project }) {
-  const [tone, label] = STATES[state];
   return (
     <span className="row state">
       {running && <DeploymentBadge deployment={running} />}
       {!running && latest?.status === 'failed' && <Badge tone="warn">Last try failed</Badge>}
-      {!(running && state === 'offline') && <Badge tone={tone}>{label}</Badge>}
+      {!(running && state === 'offline') && <StateBadge state={state} />}
     </span>
   );
 }

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { Publishing } from '../../src/clients/react/index.js';
-import type { EnvAnswer } from '../../src/clients/sdk/index.js';
+import type { EnvAnswer, Progress } from '../../src/clients/sdk/index.js';
 import { useSession } from '../session/session.js';
 import { goTo } from '../shell/route.js';
 import { Card } from '../ui/card.js';
@@ -11,6 +11,7 @@ import { Form } from '../ui/form.js';
 import { Loaded } from '../ui/loaded.js';
 import { Badge, ErrorNotice, Notice } from '../ui/notice.js';
 import { useAction } from '../ui/use-action.js';
+import { mustShip } from './must-ship.js';
 
 export function EnvTab({ name, publishing }: { name: string; publishing: Publishing }) {
   const { env } = useSession().client;
@@ -46,24 +47,24 @@ export function EnvTab({ name, publishing }: { name: string; publishing: Publish
 }
 
 function Variables({ name, names, pending, publishing }: EnvAnswer & { name: string; publishing: Publishing }) {
-  const { env } = useSession().client;
-  const { live, running, next } = publishing.project ?? {};
-  // The newest files, so that applying variables never undoes a publish that is under way.
-  const digest = live && (next?.source ?? running?.source ?? live.source);
-  function apply(digest: string) {
-    void publishing.publish({ digest });
-    goTo('projects', name);
-  }
+  const { client } = useSession();
+  const { env } = client;
+  const live = publishing.project?.live;
+  const showProgress = (event: Progress) =>
+    event.type === 'answer' && 'deployment' in event.answer && goTo('projects', name);
+  // A restart waits for a publish that is under way, so it never undoes one.
+  const applying = useAction(() => mustShip(client.restart(name, {}, { onEvent: showProgress })));
   return (
     <>
-      {digest && pending.length > 0 && (
+      <ErrorNotice error={applying.error} />
+      {live && pending.length > 0 && (
         <Notice tone="warn">
           <div className="row">
             <p className="grow">
-              Changes to <code>{pending.join(', ')}</code> take effect at the next publish.
+              Changes to <code>{pending.join(', ')}</code> take effect at the next publish or restart.
             </p>
-            <button type="button" onClick={() => apply(digest)}>
-              Apply now
+            <button type="button" disabled={applying.isPending} onClick={() => applying.mutate()}>
+              {applying.isPending ? 'Applying…' : 'Apply now'}
             </button>
           </div>
         </Notice>
@@ -87,7 +88,7 @@ function Variables({ name, names, pending, publishing }: EnvAnswer & { name: str
               title={`Remove ${variable}?`}
               onSubmit={() => env.update(name, { [variable]: null })}
             >
-              <p>The live app keeps it until the next publish.</p>
+              <p>The live app keeps it until the next publish or restart.</p>
             </DialogButton>
           </li>
         ))}

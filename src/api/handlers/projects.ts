@@ -4,7 +4,8 @@ import type { ProjectRow } from '../../database/tables/publishing.js';
 import { covers } from '../../identity/caller.js';
 import { describeProjects, listProjects } from '../../projects/project-views.js';
 import { findProject } from '../../projects/rows.js';
-import { setSleep } from '../../projects/sleep.js';
+import { findLiveService } from '../../projects/services.js';
+import { changeSettings } from '../../projects/settings.js';
 import { isSlugAvailable, withRandomSuffix } from '../../projects/slugs.js';
 import { appOutput } from '../../supervise/app-output.js';
 import { projectOf } from '../claiming.js';
@@ -21,16 +22,20 @@ export function projectHandlers({ publishing, runtime }: ApiDeps): Handlers<type
 
     'projects.get': async (request) => describe(await findProject(database, projectOf(request))),
 
-    'projects.update': async (request) =>
-      describe(await setSleep(database, projectOf(request), request.body.sleepAfterSeconds)),
+    'projects.update': async (request) => describe(await changeSettings(publishing, projectOf(request), request.body)),
 
     'projects.previews': ({ caller, params, query }) =>
       listProjects(publishing, { ...query, accountId: caller.account.id, previewsOf: params.project }),
 
     async 'projects.logs'(request, { whileOpen }) {
-      const { id } = await findProject(database, projectOf(request));
-      const { lines, follow } = request.query;
-      return appOutput({ publishing, runtime }, id, { lines, follow: follow ? whileOpen() : undefined });
+      const project = await findProject(database, projectOf(request));
+      const { service, lines, follow } = request.query;
+      if (service !== undefined) await findLiveService(database, project, service);
+      return appOutput({ publishing, runtime }, project.id, {
+        service,
+        lines,
+        follow: follow ? whileOpen() : undefined,
+      });
     },
 
     async 'projects.checkSlug'({ caller, params: { slug }, query: { project } }) {

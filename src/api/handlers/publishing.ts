@@ -1,6 +1,7 @@
 import type { Outcome } from '../../claim/outcome.js';
 import { publish, publishPreview } from '../../claim/publish.js';
 import { rerelease, rollback } from '../../claim/rerelease.js';
+import { restart } from '../../claim/restart.js';
 import { deleteProject, unpublish } from '../../claim/take-offline.js';
 import type { Source } from '../../contract/deployments.js';
 import { PREVIEW_MARK } from '../../contract/names.js';
@@ -59,6 +60,8 @@ export function publishingHandlers({ publishing, sources }: ApiDeps): Handlers<t
     },
 
     rollback: (request) => rollback(publishing, { ...claimRequestOf(request), ...request.body }),
+    restart: (request) =>
+      restart(publishing, { ...claimRequestOf(request), ...request.body, trust: trustOf(request.caller) }),
     rename: (request) => rerelease(publishing, { ...claimRequestOf(request), ...request.body }),
     unpublish: (request) => unpublish(publishing, claimRequestOf(request)),
 

@@ -11,7 +11,7 @@ export const envOperations = {
   'env.update': {
     method: 'PATCH',
     path: '/v1/projects/{project}/env',
-    summary: 'Set or remove variables for the next publish',
+    summary: 'Set or remove variables for the next publish or restart',
     access: 'project',
     body: (s) => s.envPatch,
     answer: (s) => s.envAnswer,

@@ -37,10 +37,11 @@ export const projectOperations = {
   'projects.logs': {
     method: 'GET',
     path: '/v1/projects/{project}/logs',
-    summary: "The live app's output as text",
+    summary: 'The output of the live services, or of one, as text',
     access: 'project',
-    query: ({ z }) =>
+    query: ({ z, serviceNameSchema }) =>
       z.object({
+        service: serviceNameSchema.optional(),
         lines: z.coerce.number<number>().int().min(1).max(10_000).default(200),
         follow: z.stringbool().optional(),
       }),

@@ -30,6 +30,14 @@ export const publishingOperations = {
     claim: 'queues',
     body: (s) => s.rollbackBody,
   },
+  restart: {
+    method: 'POST',
+    path: '/v1/projects/{project}/restart',
+    summary: 'Start the live services again, applying changed env',
+    access: 'project',
+    claim: 'waits',
+    body: (s) => s.restartBody,
+  },
   rename: {
     method: 'POST',
     path: '/v1/projects/{project}/rename',

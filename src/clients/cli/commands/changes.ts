@@ -43,6 +43,16 @@ export function changeCommands(program: Command): void {
     return changeReport(client, result, liveAt(result) + env);
   });
 
+  const restart = program
+    .command('restart')
+    .description('start the live app again, applying changed env; it needs no files')
+    .argument('[project]')
+    .option('-s, --service <name>', 'only this service, unless env has changed');
+  projectAction<{ service?: string }>(restart, async ({ client, project, options: { service } }) => {
+    const result = await followWithProgress((run) => client.restart(project, { service }, run));
+    return changeReport(client, result, `Restarted. ${liveAt(result)}`);
+  });
+
   const rename = program.command('rename').description("change a project's link name").argument('<slug>');
   projectAction(rename, async ({ client, project, args: [slug = ''] }) => {
     const result = await followWithProgress((run) => client.rename(project, { slug }, run));

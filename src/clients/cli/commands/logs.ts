@@ -11,6 +11,7 @@ import { count } from '../values.js';
 interface Options extends ProjectOption {
   deployment?: string;
   runtime?: boolean;
+  service?: string;
   follow?: boolean;
   lines?: number;
 }
@@ -21,13 +22,15 @@ export function logsCommand(program: Command): void {
     .argument('[project]')
     .option('-d, --deployment <id>', 'a deployment, by id or number (default: the running one, else the latest)')
     .addOption(new Option('-r, --runtime', "the running app's output").conflicts('deployment'))
+    .addOption(new Option('-s, --service <name>', "one running service's output").conflicts('deployment'))
     .addOption(new Option('-f, --follow', 'keep printing').conflicts('json'))
     .option('-n, --lines <count>', 'only the last lines; a followed build log is printed whole', count);
 
   action<Options>(logs, async ({ client, args, options }) => {
     const { follow, lines } = options;
     const named = args[0] ?? options.project;
-    if (options.runtime) return runtimeLog(client, await projectOr(client, named), options);
+    if (options.runtime || options.service !== undefined)
+      return runtimeLog(client, await projectOr(client, named), options);
 
     const deployment = options.deployment
       ? await findDeployment(client, options.deployment, named)
@@ -51,12 +54,12 @@ async function currentDeployment(client: Client, name: string) {
   throw new CliError('not_found', `"${name}" has no deployments. Run \`shiponce publish --project ${typed(name)}\`.`);
 }
 
-async function runtimeLog(client: Client, project: string, { follow, lines }: Options): Promise<Report> {
+async function runtimeLog(client: Client, project: string, { service, follow, lines }: Options): Promise<Report> {
   if (!follow) {
-    const log = await client.projects.logs(project, { lines });
+    const log = await client.projects.logs(project, { service, lines });
     return { json: { log }, text: log.trimEnd() };
   }
-  for await (const text of client.projects.followLogs(project, { lines })) {
+  for await (const text of client.projects.followLogs(project, { service, lines })) {
     if (process.stdout.write(plain(text))) continue;
     const open = await once(process.stdout, 'drain').catch(() => false);
     if (!open) return { json: {} };

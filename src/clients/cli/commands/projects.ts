@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Deployment } from '../../../contract/deployments.js';
+import { roleOf } from '../../../contract/service-text.js';
 import { action, allPages, projectAction } from '../action.js';
 import { columns, moment, table } from '../output.js';
 import { count, duration, orNone } from '../values.js';
@@ -28,7 +29,9 @@ export function projectCommands(program: Command): void {
       Expires: moment(project.expiresAt),
     });
     const error = latest?.error ? `\n\n${latest.error.code}: ${latest.error.message}` : '';
-    const text = columns(facts.filter(([, value]) => value)) + error;
+    const services = project.services.map((service) => [service.name, service.state, roleOf(service)]);
+    const parts = live ? `\n\n${columns([['SERVICE', 'STATE', 'TYPE'], ...services])}` : '';
+    const text = columns(facts.filter(([, value]) => value)) + parts + error;
     return { json: { project }, text, warnings: (live ?? latest)?.warnings ?? [] };
   });
 

@@ -1,0 +1,10 @@
+import type { LiveService } from './services.js';
+
+/** Whether it has a process of its own, which prints output and can be restarted. */
+export const hasProcess = (service: LiveService) => !service.static && service.type !== 'schedule';
+
+/** What a service is, in the words that every client uses: `site at /`, `worker`. */
+export function roleOf({ type, static: isSite, paths, schedule }: LiveService): string {
+  if (schedule) return `schedule ${schedule.cron} (${schedule.timeZone})`;
+  return type === 'web' ? `${isSite ? 'site' : 'server'} at ${paths.join(', ')}` : type;
+}
