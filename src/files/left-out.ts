@@ -1,3 +1,5 @@
+import { shellWord } from './shell-word.js';
+
 /** What file managers and archivers drop into folders. */
 const JUNK = /(^|[/\\])(__MACOSX([/\\]|$)|(\.DS_Store|\._[^/\\]*|Icon\r|[Tt]humbs\.db|ehthumbs\.db|[Dd]esktop\.ini)$)/;
 const HISTORY = /^\.(git|hg|svn)$/;
@@ -12,7 +14,8 @@ export const isUnwanted = (name: string) => name === 'node_modules' || HISTORY.t
 /** The command that imports an env file, given its path in the upload. */
 export type ImportCommand = (path: string) => string;
 
-const importFromHere: ImportCommand = (path) => `shiponce env import ${asWord(path)}`;
+const importFromHere: ImportCommand = (path) =>
+  `shiponce env import ${shellWord(path.startsWith('-') ? `./${path}` : path)}`;
 
 /** Gathers what an upload leaves out, to tell the user. */
 export class LeftOut {
@@ -40,6 +43,3 @@ export class LeftOut {
     return others.size > 0 ? [`Left out: ${[...others].join(', ')}.`, ...notes] : notes;
   }
 }
-
-/** The path as one word of a shell command. */
-const asWord = (path: string) => (/^[\w.][\w./-]*$/.test(path) ? path : `'./${path.replaceAll("'", "'\\''")}'`);

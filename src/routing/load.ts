@@ -88,7 +88,7 @@ function targetsOf({ services }: Release, instances: Instance[]): Target[] {
     .some((each) => each && each.state !== 'ready' && (each.state === 'paused' || each.failures === 0));
 
   function targetOf(service: ReleasedService, path: string): Target {
-    const mounted = { service: service.name, path, stripPath: service.stripPath ?? false };
+    const mounted = { service: service.name, path, stripPath: path === service.path && !!service.stripPath };
     if (service.site) return { ...mounted, type: 'site', site: service.site, earlier: [] };
     const instance = instanceOf(service);
     const state = instance?.state ?? 'starting';

@@ -30,6 +30,11 @@ test('a root script that builds client/ gives its site', async () => {
 
 test.each([
   ['stripped', `{ '/v1': { target, rewrite: (path) => path.replace(/^\\/v1/, '') } }`, 'api /items'],
+  [
+    'unstripped',
+    `{ '/api': { target, rewrite: (path) => path.replace(/^\\/api/, '') }, '/v1': { target } }`,
+    'api /v1/items',
+  ],
   ['second', `{ '/api': { target }, '/v1': { target } }`, 'api /v1/items'],
 ])("the dev proxy's %s prefix reaches the API as it did in development", async (name, config, answer) => {
   const get = await live(name, { ...vite('client/', { config }), ...api('server/') });

@@ -1,7 +1,7 @@
+import { shellWord } from '../../files/shell-word.js';
 import type { Client } from '../sdk/client.js';
 import type { Result } from '../sdk/follow.js';
 import type { Report } from './action.js';
-import { typed } from './output.js';
 
 /** The report of a change. It fails unless the user's own inputs shipped, and `done` words the case that they did. */
 export async function changeReport(client: Client, result: Result, done: string): Promise<Report> {
@@ -16,7 +16,7 @@ export async function changeReport(client: Client, result: Result, done: string)
     outcome === 'cancelled' && `${name} was cancelled, and did not go live.`,
     outcome === 'superseded' &&
       `${name} did not go live: a later change (${deployment.supersededBy}) took its place. Nothing failed. ` +
-        `See \`shiponce status ${typed(deployment.project)}\`.`,
+        `See \`shiponce status ${shellWord(deployment.project)}\`.`,
   ];
   const project = outcome === 'superseded' ? null : await client.projects.get(deployment.project).catch(() => null);
   if (project?.live) lines.push(`Deployment #${project.live.number} is still live at ${project.url}`);

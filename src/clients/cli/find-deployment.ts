@@ -1,8 +1,8 @@
 import type { Deployment } from '../../contract/deployments.js';
+import { shellWord } from '../../files/shell-word.js';
 import type { Client } from '../sdk/client.js';
 import { projectOr } from './action.js';
 import { CliError } from './cli-error.js';
-import { typed } from './output.js';
 
 /** A deployment by its id, or by its number in a project. The project is looked up only for a number. */
 export async function findDeployment(client: Client, reference: string, named?: string): Promise<Deployment> {
@@ -17,6 +17,6 @@ export async function findDeployment(client: Client, reference: string, named?: 
   for await (const deployment of history(client.http, project)) if (deployment.number === number) return deployment;
   throw new CliError(
     'not_found',
-    `"${project}" has no deployment #${number}. See \`shiponce history ${typed(project)}\`.`,
+    `"${project}" has no deployment #${number}. See \`shiponce history ${shellWord(project)}\`.`,
   );
 }

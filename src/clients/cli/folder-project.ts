@@ -4,10 +4,11 @@ import { basename, dirname } from 'node:path';
 import { PREVIEW_MARK } from '../../contract/preview-names.js';
 import type { Project } from '../../contract/projects.js';
 import { messageOf } from '../../errors/error.js';
+import { shellWord } from '../../files/shell-word.js';
 import { hasCode } from '../sdk/api-error.js';
 import type { Client } from '../sdk/client.js';
 import { CliError } from './cli-error.js';
-import { typed, warn } from './output.js';
+import { warn } from './output.js';
 import { readSaved, save, savedPath } from './saved.js';
 
 /** The project that a folder was first published to, on one server. */
@@ -74,7 +75,7 @@ export const nameInUse = (project: string, how: string) =>
   new CliError(
     'name_in_use',
     `The project "${project}" ${how}. ` +
-      `Name this folder's project with --project NAME, or use that one with --project ${typed(project)}.`,
+      `Name this folder's project with --project NAME, or use that one with --project ${shellWord(project)}.`,
   );
 
 /** The project of the current folder, or of the one output folder that was published from it. */

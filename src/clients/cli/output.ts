@@ -27,7 +27,3 @@ export function bytes(count: number): string {
   const power = Math.min(Math.floor(Math.log10(count || 1) / 3), 4);
   return `${Number((count / 1000 ** power).toFixed(1))} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
 }
-
-/** A name as it must be typed in a shell, for the commands that messages suggest. */
-export const typed = (word: string) =>
-  /^[\p{L}\d_./][\p{L}\d_./~-]*$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve, sep } from 'node:path';
+import { shellWord } from '../../files/shell-word.js';
 import { uploadFolder } from '../folder/upload-folder.js';
 import type { Http } from '../sdk/http.js';
 import type { UploadOptions } from '../sdk/upload/send.js';
 import { CliError } from './cli-error.js';
-import { typed } from './output.js';
 
 /** Uploads a project's folder. The commands that its notes suggest work wherever they are typed. */
 export function uploadApp(http: Http, folder: string, { project, ...options }: UploadOptions & { project: string }) {
   refuseHome(resolve(folder));
   const importCommand = (path: string) =>
-    `shiponce env import ${typed(resolve(folder, path))} --project ${typed(project)}`;
+    `shiponce env import ${shellWord(resolve(folder, path))} --project ${shellWord(project)}`;
   return uploadFolder(http, folder, { ...options, importCommand });
 }
 

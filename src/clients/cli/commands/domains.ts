@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { Domain } from '../../../contract/domains.js';
+import { shellWord } from '../../../files/shell-word.js';
 import { projectAction } from '../action.js';
-import { moment, table, typed } from '../output.js';
+import { moment, table } from '../output.js';
 
 export function domainCommands(program: Command): void {
   const domains = program.command('domains').description("manage a project's own domains");
@@ -39,4 +40,4 @@ const nextStep = (project: string, { name, url, verified, proof }: Domain) =>
   verified
     ? `Verified. With its DNS pointing at this server, the app is at ${url}`
     : `Point ${name} at this server, and add this DNS record:\n  ${proof.name}  ${proof.type}  ${proof.value}\n` +
-      `Then run: shiponce domains verify ${name} --project ${typed(project)}`;
+      `Then run: shiponce domains verify ${name} --project ${shellWord(project)}`;

@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
+import { shellWord } from '../../../files/shell-word.js';
 import { plain } from '../../../logs/plain-text.js';
 import type { Client } from '../../sdk/client.js';
 import { action, type ProjectOption, projectOr, type Report, withProject } from '../action.js';
 import { CliError } from '../cli-error.js';
 import { findDeployment } from '../find-deployment.js';
-import { typed, warn } from '../output.js';
+import { warn } from '../output.js';
 import { count } from '../values.js';
 
 interface Options extends ProjectOption {
@@ -51,7 +52,10 @@ async function currentDeployment(client: Client, name: string) {
   const { running, latest } = await client.projects.get(name);
   const deployment = running ?? latest;
   if (deployment) return deployment;
-  throw new CliError('not_found', `"${name}" has no deployments. Run \`shiponce publish --project ${typed(name)}\`.`);
+  throw new CliError(
+    'not_found',
+    `"${name}" has no deployments. Run \`shiponce publish --project ${shellWord(name)}\`.`,
+  );
 }
 
 async function runtimeLog(client: Client, project: string, { service, follow, lines }: Options): Promise<Report> {

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { previewName, previewNameOf } from '../../../contract/preview-names.js';
+import { shellWord } from '../../../files/shell-word.js';
 import { action, allPages, projectAction, withProject } from '../action.js';
 import { changeReport, liveAt } from '../change-report.js';
 import { CliError } from '../cli-error.js';
 import { followWithProgress } from '../follow-with-progress.js';
-import { moment, table, typed } from '../output.js';
+import { moment, table } from '../output.js';
 import type { PublishOptions } from '../publish-folder.js';
 import { duration } from '../values.js';
 
@@ -30,7 +31,7 @@ export function publishCommands(program: Command): void {
     const { publishFolder } = await import('../publish-folder.js');
     const result = await publishFolder(client, dir, options);
     const project = previewNameOf(result.deployment.project)?.parent ?? '';
-    const ship = `To publish these files for real: shiponce ship ${options.label} --project ${typed(project)}`;
+    const ship = `To publish these files for real: shiponce ship ${options.label} --project ${shellWord(project)}`;
     return changeReport(client, result, `${liveAt(result)}\n${ship}`);
   });
 
