@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { EnvAnswer } from '../../../contract/projects.js';
 import { messageOf } from '../../../errors/error.js';
+import { shellWord } from '../../../files/shell-word.js';
 import { projectAction, type Report } from '../action.js';
 import { CliError } from '../cli-error.js';
 import { readSecret } from '../confirm.js';
-import { typed } from '../output.js';
 
 export function envCommands(program: Command): void {
   const env = program.command('env').description("manage a project's variables and secrets");
@@ -66,7 +66,7 @@ function readEnvFile(file: string): string {
 function listing(project: string, answer: EnvAnswer): Report {
   const lines = answer.names.length ? answer.names : [`"${project}" has no variables.`];
   const pending = answer.pending.length
-    ? `\n\nPublish "${project}" or run \`shiponce restart ${typed(project)}\` to apply the changes to: ${answer.pending.join(', ')}`
+    ? `\n\nPublish "${project}" or run \`shiponce restart ${shellWord(project)}\` to apply the changes to: ${answer.pending.join(', ')}`
     : '';
   return { json: answer, text: lines.join('\n') + pending };
 }
