@@ -18,6 +18,7 @@ export const accountSettings = {
   accountRequestsPerMinute: limit(6000, 'API requests a minute for an account'),
   accountBuildSeconds: limit(1800, "How long one of an account's builds may take"),
   accountParallelBuilds: limit(2, 'Builds that an account may run at once'),
+  accountParallelRuns: limit(4, 'Scheduled runs and one-off commands that an account may have at once'),
   slugHoldSeconds: seconds().default(1_209_600).describe('How long a freed slug is held back from other accounts.'),
   corsOrigins: list().pipe(z.array(origin)).prefault('').describe('Origins whose pages may call the API.'),
 };

@@ -31,6 +31,7 @@ export const coreSettings = {
   heartbeatSeconds: seconds().default(30).describe('How often a worker renews its claim.'),
   leaseSeconds: seconds().default(300).describe('The silence after which a claim can be taken.'),
   parallelBuilds: count().default(4).describe('Builds that one orchestrator runs at once.'),
+  parallelRuns: count().default(20).describe('Scheduled runs that one orchestrator has at once. Others wait.'),
   startSeconds: seconds().default(120).describe('How long a new instance may take to answer HTTP.'),
   drainSeconds: seconds().default(30).describe('How long WebSockets and event streams outlast a switch.'),
   unresponsiveSeconds: seconds()

@@ -16,6 +16,7 @@ export const limitsSchema = z.object({
   requestsPerMinute: limit,
   buildSeconds: z.number().positive().max(2_000_000).nullable(),
   parallelBuilds: limit,
+  parallelRuns: limit,
 });
 export type Limits = z.infer<typeof limitsSchema>;
 

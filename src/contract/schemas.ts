@@ -5,6 +5,7 @@ export * from './deployments.js';
 export * from './domains.js';
 export * from './names.js';
 export * from './projects.js';
+export * from './runs.js';
 export * from './services.js';
 export * from './sources.js';
 export * from './webhooks.js';

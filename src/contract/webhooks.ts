@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Deployment } from './deployments.js';
 import { projectNameSchema } from './names.js';
+import type { Run } from './runs.js';
 import type { FinalStatus } from './statuses.js';
 
 export const webhookSchema = z.object({
@@ -27,7 +28,8 @@ export const webhookList = z.object({ webhooks: z.array(webhookSchema) });
 
 /** The body that a webhook receives. */
 export interface WebhookEvent {
-  type: `deployment.${FinalStatus}`;
+  type: `deployment.${FinalStatus}` | 'run.failed';
   timestamp: string;
-  data: { deployment: Deployment };
+  /** With `run.failed`, `run` is the schedule's run, and `deployment` the live one. */
+  data: { deployment: Deployment; run?: Run };
 }

@@ -11,6 +11,10 @@ export type Topic =
   | 'gateways'
   /** An instance is due to start, or is no longer needed. */
   | 'instances'
+  /** A run was queued or has ended, so one may be able to start. */
+  | 'runs'
+  /** The run with this id started, ended or is asked to stop. */
+  | 'run'
   | 'outbox'
   | 'certificates';
 

@@ -4,6 +4,7 @@ import type { NotificationTables } from './tables/notifications.js';
 import type { PublishingTables } from './tables/publishing.js';
 import type { ReleaseTables } from './tables/releases.js';
 import type { RoutingTables } from './tables/routing.js';
+import type { RunTables } from './tables/runs.js';
 import type { SourceTables } from './tables/sources.js';
 
 /** Both databases hold only text and numbers: times are milliseconds since 1970, and flags are 0 or 1. */
@@ -11,6 +12,7 @@ export type Tables = AccountTables &
   PublishingTables &
   ReleaseTables &
   RoutingTables &
+  RunTables &
   SourceTables &
   DomainTables &
   NotificationTables;

@@ -1,6 +1,7 @@
 import type { Candidate } from '../build/build-release.js';
 import type { Claim } from '../claim/claim.js';
 import type { ReleasedService } from '../releases/release.js';
+import { clearRuns } from '../runs/clear.js';
 import type { Deployed } from '../supervise/deployed.js';
 import type { Hosting } from '../supervise/hosting.js';
 import type { Retirement } from '../supervise/retirement.js';
@@ -37,6 +38,12 @@ export async function launch(
   const hasSuccessor = ({ name }: ReleasedService) => toStart.some((service) => service.name === name);
   try {
     await rollout.register(record);
+    // Before anything is stopped, so that no visitor waits for a run.
+    await clearRuns(
+      hosting,
+      claim,
+      [...toStart, ...toPrepare].flatMap(({ volumeId }) => volumeId ?? []),
+    );
 
     // The others, and their release commands, may need the private services.
     await rollout.makeWay(

@@ -5,6 +5,7 @@ import { removeVolumes } from '../data/volumes.js';
 import { ShiponceError } from '../errors/error.js';
 import { type Release, readRelease } from '../releases/release.js';
 import { waitForGateways } from '../routing/acknowledgements.js';
+import { clearRuns } from '../runs/clear.js';
 import { readDeployed } from '../supervise/deployed.js';
 import type { Hosting } from '../supervise/hosting.js';
 import { readWorkInUse } from '../supervise/in-use.js';
@@ -37,6 +38,7 @@ export async function deploy(hosting: Hosting, retirement: Retirement, claim: Cl
   }
 
   if (claim.kind === 'delete') {
+    await clearRuns(hosting, claim, 'all');
     await retirement.retireAtOnce(claim.projectId, claim.signal);
     await removeVolumes(database, runtime.volumes, claim.projectId);
   }

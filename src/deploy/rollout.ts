@@ -6,11 +6,11 @@ import { together } from '../files/together.js';
 import { excerptOf } from '../logs/buffer.js';
 import { ServiceLog } from '../logs/service-log.js';
 import type { ReleasedService } from '../releases/release.js';
-import { labelOf, releaseCommandFailed } from '../runtimes/commands.js';
+import { runReleaseCommand } from '../runs/release-command.js';
+import { labelOf } from '../runtimes/commands.js';
 import type { InstanceSpec } from '../runtimes/runtime.js';
 import { type Deployed, specOf } from '../supervise/deployed.js';
 import type { Hosting } from '../supervise/hosting.js';
-import { readWorkInUse } from '../supervise/in-use.js';
 import { readOutput } from '../supervise/instances.js';
 import { GRACE_SECONDS, type Retirement } from '../supervise/retirement.js';
 import { isInWayOf, runsAlone, startReady } from '../supervise/start.js';
@@ -53,18 +53,12 @@ export class Rollout {
   }
 
   async runReleaseCommand(service: ReleasedService): Promise<void> {
-    const { database, runtime } = this.hosting;
     const { releaseCommand: command } = service;
     if (!command) return;
-    // The command of a deployment that was cancelled or whose owner died may still be running.
-    await runtime.running.endStrays(() => readWorkInUse(database));
     const output = this.#logOf(service);
     output.log(`Running the release command.\n$ ${labelOf(command)}\n`);
-    await output.during(async () => {
-      const execution = { ...this.#specOf(service, 'c'), log: output.log, signal: this.claim.signal };
-      const { code, exit } = await runtime.running.run(execution, command);
-      if (code !== 0) throw releaseCommandFailed(command, exit);
-    });
+    const job = { next: this.next, service, command, name: this.#specOf(service, 'c').name, log: output.log };
+    await output.during(() => runReleaseCommand(this.hosting, this.claim, job));
   }
 
   /** Starts them side by side, and resolves once all are ready. */

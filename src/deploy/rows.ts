@@ -1,6 +1,7 @@
 import type { Claim } from '../claim/claim.js';
 import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
+import { followPromotion } from '../runs/schedules.js';
 import type { InstanceSpec } from '../runtimes/runtime.js';
 import { ready } from '../supervise/instances.js';
 
@@ -19,7 +20,7 @@ export async function register({ db }: Queries, claim: Claim<string>, scope: str
 }
 
 /**
- * The instances' part of a promotion. Those that are kept pass to the new deployment, and the new ones become ready.
+ * The part of a promotion that concerns instances and schedules. Instances that are kept pass to the new deployment, and the new ones become ready.
  * With no row to name them, the rest are drained and stopped.
  */
 export async function handOver(
@@ -39,6 +40,7 @@ export async function handOver(
     await db.updateTable('instances').set({ deployment_id: deploymentId }).where('id', 'in', kept).execute();
   for (const [name, addresses] of started)
     await db.updateTable('instances').set(ready(tx, addresses)).where('name', '=', name).execute();
+  await followPromotion(tx, projectId);
 }
 
 /** Deletes the rows that this try registered, unless its promotion committed after all. Returns their instances' names. */

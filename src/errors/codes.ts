@@ -3,6 +3,7 @@ import { buildCodes } from './build-codes.js';
 import { engineCodes } from './engine-codes.js';
 import { operationCodes } from './operation-codes.js';
 import { publishingCodes } from './publishing-codes.js';
+import { runCodes } from './run-codes.js';
 import { siteCodes } from './site-codes.js';
 import { sourceCodes } from './source-codes.js';
 
@@ -13,6 +14,7 @@ export const errorCodes = {
   ...buildCodes,
   ...siteCodes,
   ...engineCodes,
+  ...runCodes,
   ...accountCodes,
   ...operationCodes,
 } satisfies Record<string, { status: number; meaning: string }>;

@@ -9,6 +9,7 @@ const NO_LIMITS: Limits = {
   requestsPerMinute: null,
   buildSeconds: null,
   parallelBuilds: null,
+  parallelRuns: null,
 };
 
 /** The limits in force: the account's own, over the server's defaults. */
@@ -20,6 +21,7 @@ export function limitsIn(config: Config, row: Pick<AccountRow, 'id' | 'limits'>)
     requestsPerMinute: config.accountRequestsPerMinute,
     buildSeconds: config.accountBuildSeconds,
     parallelBuilds: config.accountParallelBuilds,
+    parallelRuns: config.accountParallelRuns,
     ...(JSON.parse(row.limits) as Partial<Limits>),
   };
 }

@@ -35,6 +35,7 @@ export function presentState(registry: Registry, database: Database): () => Prom
     .where('id', 'in', claimed.select('claim_id as id').unionAll(claimed.select('next_id as id')));
   const secondsSinceOldest = sql<number | null>`(${now} - min(created_at)) / 1000.0`.as('value');
   const channel = sql<string>`case destination when ${sql.lit(EMAIL)} then 'email' else 'webhook' end`.as('key');
+  const soundness = sql<string>`case failing when 0 then 'sound' else 'failing' end`.as('key');
 
   const updates = [
     gauge('projects', 'Projects, previews included.', () =>
@@ -48,6 +49,20 @@ export function presentState(registry: Registry, database: Database): () => Prom
     ),
     gauges('instances', 'Instances of apps.', ['state', ['starting', 'ready', 'down', 'asleep', 'paused']], () =>
       db.selectFrom('instances').select(['state as key', count]).groupBy('state').execute(),
+    ),
+    gauges('runs_active', 'Runs under way.', ['status', ['queued', 'running']], () =>
+      db
+        .selectFrom('runs')
+        .select(['status as key', count])
+        .where('status', 'in', ['queued', 'running'])
+        .groupBy('status')
+        .execute(),
+    ),
+    gauge('runs_queue_oldest_seconds', 'The age of the oldest queued run.', () =>
+      db.selectFrom('runs').select(secondsSinceOldest).where('status', '=', 'queued').executeTakeFirstOrThrow(),
+    ),
+    gauges('schedules', 'Live schedules, by the result of their last run.', ['state', ['sound', 'failing']], () =>
+      db.selectFrom('schedules').select([soundness, count]).groupBy('key').execute(),
     ),
     gauges('outbox_messages', 'Notifications still to be delivered.', ['channel', ['email', 'webhook']], () =>
       db.selectFrom('outbox').select([channel, count]).groupBy('key').execute(),

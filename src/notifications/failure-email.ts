@@ -38,9 +38,9 @@ export async function failureEmail(
 }
 
 /** Indented, so that a build's output cannot pass for the email's own words. */
-const quote = (text: string) => plain(text).replace(/^/gm, '    ');
+export const quote = (text: string) => plain(text).replace(/^/gm, '    ');
 
-async function recipientOf({ db }: Queries, config: Config, accountId: string) {
+export async function recipientOf({ db }: Queries, config: Config, accountId: string) {
   if (accountId === ADMIN_ACCOUNT && config.adminEmail) return config.adminEmail;
   return (await db.selectFrom('accounts').select('email').where('id', '=', accountId).executeTakeFirstOrThrow()).email;
 }

@@ -1,43 +1,42 @@
 import { sql } from 'kysely';
 import type { Config } from '../config/config.js';
 import { appUrl } from '../config/public-url.js';
-import type { Deployment } from '../contract/deployments.js';
 import type { WebhookEvent } from '../contract/webhooks.js';
 import type { Queries } from '../database/database.js';
 import { EMAIL } from '../database/tables/notifications.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
 import { toDeployment } from '../projects/deployment-views.js';
 import { failureEmail } from './failure-email.js';
+import type { Email } from './mailer.js';
 
 /** The step that writes a final status's webhooks and email, for the transaction that sets that status. */
 export function enqueueNotifications({ config }: { config: Config }) {
   return async (tx: Queries, project: ProjectRow, deployment: DeploymentRow): Promise<void> => {
-    await enqueueWebhooks(
-      tx,
-      project,
-      toDeployment(deployment, project, (slug, isPreview) => appUrl(config, slug, isPreview)),
-    );
+    const view = toDeployment(deployment, project, (slug, isPreview) => appUrl(config, slug, isPreview));
+    const event = { type: `deployment.${view.status}`, timestamp: view.finishedAt, data: { deployment: view } };
+    await enqueueEvent(tx, project, deployment.id, event as WebhookEvent);
     const email =
       deployment.status === 'failed' && config.smtpUrl && (await failureEmail(tx, config, project, deployment));
-    if (!email) return;
-    await tx.db
-      .insertInto('outbox')
-      .values({
-        id: deployment.id,
-        destination: EMAIL,
-        payload: JSON.stringify(email),
-        due_at: tx.now,
-        created_at: tx.now,
-      })
-      .execute();
-    tx.announce('outbox');
+    if (email) await enqueueEmail(tx, deployment.id, email);
   };
 }
 
+/** `id` is that of the deployment or run which it is about. */
+export async function enqueueEmail({ db, now, announce }: Queries, id: string, email: Email): Promise<void> {
+  await db
+    .insertInto('outbox')
+    .values({ id, destination: EMAIL, payload: JSON.stringify(email), due_at: now, created_at: now })
+    .execute();
+  announce('outbox');
+}
+
 /** One statement, however many webhooks there are: every publish waits for it. */
-async function enqueueWebhooks({ db, now, announce }: Queries, project: ProjectRow, deployment: Deployment) {
-  const type = `deployment.${deployment.status}`;
-  const event = { type, timestamp: deployment.finishedAt, data: { deployment } } as WebhookEvent;
+export async function enqueueEvent(
+  { db, now, announce }: Queries,
+  project: ProjectRow,
+  id: string,
+  event: WebhookEvent,
+) {
   const { numInsertedOrUpdatedRows } = await db
     .insertInto('outbox')
     .columns(['id', 'destination', 'payload', 'due_at', 'created_at'])
@@ -45,7 +44,7 @@ async function enqueueWebhooks({ db, now, announce }: Queries, project: ProjectR
       db
         .selectFrom('webhooks')
         .select((eb) => [
-          sql`${deployment.id} || '-' || id`.as('id'),
+          sql`${id} || '-' || id`.as('id'),
           'id as destination',
           eb.val(JSON.stringify(event)).as('payload'),
           now.as('due_at'),

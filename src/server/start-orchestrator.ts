@@ -2,6 +2,7 @@ import { startWorker } from '../claim/worker.js';
 import type { Database } from '../database/database.js';
 import { deploy } from '../deploy/pipeline.js';
 import { readGateways } from '../routing/acknowledgements.js';
+import { startScheduler } from '../runs/scheduler.js';
 import { adoptLiveApps, stopAllApps } from '../supervise/adopt.js';
 import type { Hosting } from '../supervise/hosting.js';
 import { startRetention } from '../supervise/retention.js';
@@ -10,13 +11,14 @@ import { startSupervisor } from '../supervise/supervisor.js';
 
 const SIGN_OFF_MS = 1000;
 
-/** The orchestrator role: deploys what has the claim, keeps live apps running, and removes what is no longer needed. */
+/** The orchestrator role: deploys what has the claim, keeps live apps and their schedules running, and removes what is no longer needed. */
 export async function startOrchestrator(hosting: Hosting) {
   const { config, database, publishing, runtime, logger, owner } = hosting;
   await adoptLiveApps(hosting);
   const retirement = new Retirement(hosting);
   const supervisor = startSupervisor(hosting, retirement);
   const retention = startRetention(hosting);
+  const scheduler = startScheduler(hosting);
   const worker = startWorker<string>(publishing, {
     releaseText: { stringify: String, parse: String },
     owner,
@@ -35,7 +37,7 @@ export async function startOrchestrator(hosting: Hosting) {
 
   return {
     async stop(): Promise<void> {
-      await Promise.all([worker.stop(), supervisor.stop(), retention.stop(), retirement.close()]);
+      await Promise.all([worker.stop(), supervisor.stop(), retention.stop(), scheduler.stop(), retirement.close()]);
       // Apps outlive an orchestrator for the sake of visitors. With no gateway left, bare processes would only linger.
       if (runtime.name === 'process' && (await noGatewayStays(database))) await stopAllApps(hosting);
     },

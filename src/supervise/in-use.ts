@@ -1,13 +1,25 @@
 import type { Database } from '../database/database.js';
 
+/** The runtime's name for a run that holds a lease. By its form, sweeps know to ask the rows about it. */
+export const workOfRun = (id: string) => `${id}-1`;
+
 /** The prefixes of the names of builds and commands that may be running. */
-export async function readWorkInUse({ db }: Database): Promise<Set<string>> {
+export async function readWorkInUse({ db, now }: Database): Promise<Set<string>> {
   const claimed = await db
     .selectFrom('projects')
     .select(['claim_id', 'fence'])
     .where('claim_id', 'is not', null)
     .execute();
-  return new Set(claimed.map(({ claim_id, fence }) => `${claim_id}-${fence}`));
+  const runs = await db
+    .selectFrom('runs')
+    .select('id')
+    .where('status', '=', 'running')
+    .where('lease_until', '>', now)
+    .execute();
+  return new Set([
+    ...claimed.map(({ claim_id, fence }) => `${claim_id}-${fence}`),
+    ...runs.map(({ id }) => workOfRun(id)),
+  ]);
 }
 
 /** What a runtime must keep. */

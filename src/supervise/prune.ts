@@ -40,7 +40,8 @@ async function pruneReleases(tx: Queries, project: ProjectRow, keep: number): Pr
 }
 
 const isUnnamedRelease = sql<boolean>`not exists (
-  select 1 from deployments d where d.project_id = releases.project_id and d.release_id = releases.id)`;
+  select 1 from deployments d where d.project_id = releases.project_id and d.release_id = releases.id)
+  and not exists (select 1 from runs r where r.status = 'running' and r.release_id = releases.id)`;
 
 async function pruneHistory(tx: Queries, project: ProjectRow, keep: number): Promise<void> {
   const { db } = tx;
@@ -68,7 +69,7 @@ async function pruneArtifacts({ db }: Queries, project: ProjectRow): Promise<voi
   await (project.deleted_at === null ? unnamed.where('fence', '<', latest) : unnamed).execute();
 }
 
-/** Projects that an orchestrator died before it could prune. */
+/** Projects that an orchestrator died before it could prune, or in which a run has kept an old release until now. */
 export async function projectsToPrune({ database }: Hosting): Promise<string[]> {
   const rows = await database.db
     .selectFrom('releases')

@@ -22,4 +22,5 @@ export const LIMITS: Limit[] = [
     unit: { name: 'seconds', scale: 1 },
   },
   { key: 'parallelBuilds', label: 'Parallel builds', show: plain },
+  { key: 'parallelRuns', label: 'Parallel runs', show: plain },
 ];

@@ -7,6 +7,7 @@ import { domainHandlers } from './domains.js';
 import { envHandlers } from './env.js';
 import { projectHandlers } from './projects.js';
 import { publishingHandlers } from './publishing.js';
+import { runHandlers } from './runs.js';
 import { sourceHandlers } from './sources.js';
 import { tokenHandlers } from './tokens.js';
 import { webhookHandlers } from './webhooks.js';
@@ -15,6 +16,7 @@ export const apiHandlers = (deps: ApiDeps): Handlers<typeof apiOperations> => ({
   ...publishingHandlers(deps),
   ...deploymentHandlers(deps),
   ...projectHandlers(deps),
+  ...runHandlers(deps),
   ...envHandlers(deps),
   ...domainHandlers(deps),
   ...sourceHandlers(deps),

@@ -13,6 +13,7 @@ export type { Deployment, DeploymentPage, InlineFiles, Source } from '../../cont
 export type { Domain } from '../../contract/domains.js';
 export type { Problem } from '../../contract/problem.js';
 export type { EnvAnswer, EnvPatch, Project, ProjectPage, SlugAnswer } from '../../contract/projects.js';
+export type { ExecBody, Run, RunPage, Schedule } from '../../contract/runs.js';
 export type { LiveService } from '../../contract/services.js';
 export { isFinal, type Kind, type Status } from '../../contract/statuses.js';
 export type { Warning } from '../../contract/warnings.js';

@@ -4,6 +4,7 @@ import { domainOperations } from './domains.js';
 import { envOperations } from './env.js';
 import { projectOperations } from './projects.js';
 import { publishingOperations } from './publishing.js';
+import { runOperations } from './runs.js';
 import { serverOperations } from './server.js';
 import { sourceOperations } from './sources.js';
 import { tokenOperations } from './tokens.js';
@@ -14,6 +15,7 @@ export const apiOperations = {
   ...publishingOperations,
   ...deploymentOperations,
   ...projectOperations,
+  ...runOperations,
   ...envOperations,
   ...domainOperations,
   ...sourceOperations,

@@ -1,1 +1,47 @@
-export const runs: string[] = [];
+export const runs = [
+  `create table schedules (
+    project_id text not null references projects (id) on delete cascade,
+    service text not null,
+    cron text not null,
+    time_zone text not null,
+    next_at bigint,
+    failing integer not null default 0,
+    notified_at bigint,
+    recovered integer not null default 0,
+    primary key (project_id, service)
+  )`,
+  'create index schedules_due on schedules (next_at)',
+  `create table runs (
+    id text primary key,
+    project_id text not null references projects (id) on delete cascade,
+    number bigint not null,
+    service text not null,
+    kind text not null,
+    status text not null,
+    due_at bigint,
+    started_by text,
+    command text,
+    deployment_id text,
+    release_id text,
+    volume_id text,
+    scope text,
+    fence bigint,
+    lease_until bigint,
+    stop_as text,
+    exit_code integer,
+    reason text,
+    output text not null default '',
+    created_at bigint not null,
+    started_at bigint,
+    finished_at bigint,
+    unique (project_id, number),
+    unique (project_id, service, due_at)
+  )`,
+  'create index runs_status on runs (status, created_at)',
+  `create table run_barriers (
+    project_id text not null references projects (id) on delete cascade,
+    deployment_id text not null,
+    volume_id text not null,
+    primary key (project_id, deployment_id, volume_id)
+  )`,
+];

@@ -4,7 +4,9 @@ import { action, allPages } from '../action.js';
 import { bytes, columns, table, warn } from '../output.js';
 import { count, duration, orNone, size } from '../values.js';
 
-type Options = Partial<Record<'projects' | 'storage' | 'requests' | 'buildTime' | 'parallelBuilds', number>> & {
+type Options = Partial<
+  Record<'projects' | 'storage' | 'requests' | 'buildTime' | 'parallelBuilds' | 'parallelRuns', number>
+> & {
   name?: string;
   email?: string;
 };
@@ -16,6 +18,7 @@ const withDetails = (command: Command) =>
     .option('--storage <size>', 'most storage, such as 2GB, or none', orNone(size))
     .option('--requests <count>', 'most API requests a minute, or none', orNone(count))
     .option('--build-time <duration>', 'longest build, such as 15m, or none', orNone(duration))
+    .option('--parallel-runs <count>', 'most scheduled runs and commands at once, or none', orNone(count))
     .option('--parallel-builds <count>', 'most builds at once, or none', orNone(count));
 
 function limitsOf(options: Options): Partial<Limits> {
@@ -26,6 +29,7 @@ function limitsOf(options: Options): Partial<Limits> {
     requestsPerMinute: limit(options.requests),
     buildSeconds: limit(options.buildTime),
     parallelBuilds: limit(options.parallelBuilds),
+    parallelRuns: limit(options.parallelRuns),
   };
 }
 
@@ -39,6 +43,7 @@ const details = (account: Account) => ({
     ['Requests a minute', account.limits.requestsPerMinute ?? 'no limit'],
     ['Build seconds', account.limits.buildSeconds ?? 'no limit'],
     ['Parallel builds', account.limits.parallelBuilds ?? 'no limit'],
+    ['Parallel runs', account.limits.parallelRuns ?? 'no limit'],
   ]),
 });
 
