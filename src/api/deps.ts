@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Publishing } from '../claim/publishing.js';
 import type { Config } from '../config/config.js';
+import type { AppDatabases } from '../data/postgres/app-databases.js';
 import type { Gateway } from '../gateway/start-gateway.js';
 import type { Accounts } from '../identity/accounts.js';
 import type { MetricsDeps } from '../metrics/metrics.js';
@@ -20,4 +21,5 @@ export interface ApiDeps extends MonitoringDeps {
   publishing: Publishing;
   sources: Sources;
   runtime: Runtime;
+  databases: AppDatabases;
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ShiponceError } from '../errors/error.js';
 import { accountSettings } from './accounts.js';
+import { appDatabaseSettings } from './app-databases.js';
 import { certificateSettings } from './certificates.js';
 import { coreSettings } from './core.js';
 import { dataDirOf } from './data-dir.js';
@@ -15,6 +16,7 @@ export const configSchema = z.object({
   ...gatewaySettings,
   ...certificateSettings,
   ...runtimeSettings,
+  ...appDatabaseSettings,
   ...storageSettings,
   ...accountSettings,
   ...notificationSettings,

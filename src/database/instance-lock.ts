@@ -11,10 +11,10 @@ const WAIT_MS = 2000;
  * Makes this the only process with its name on the data folder, until the returned function is called. SQLite's file
  * lock serves because the system lifts it when the process dies, so holding it proves that the predecessor is dead.
  */
-export function lockInstance(dataDir: string, instance: string): () => void {
+export function lockInstance(dataDir: string, instance: string, waitMs = WAIT_MS): () => void {
   const { locks } = dataFiles(dataDir);
   mkdirSync(locks, { recursive: true, mode: 0o700 });
-  const lock = new Sqlite(join(locks, `${instance}.lock`), { timeout: WAIT_MS });
+  const lock = new Sqlite(join(locks, `${instance}.lock`), { timeout: waitMs });
   try {
     lock.exec('pragma journal_mode = MEMORY; begin exclusive');
   } catch (error) {

@@ -1,4 +1,5 @@
 import type { AccountTables } from './tables/accounts.js';
+import type { AppDatabaseTables } from './tables/app-databases.js';
 import type { DomainTables } from './tables/domains.js';
 import type { NotificationTables } from './tables/notifications.js';
 import type { PublishingTables } from './tables/publishing.js';
@@ -9,6 +10,7 @@ import type { SourceTables } from './tables/sources.js';
 
 /** Both databases hold only text and numbers: times are milliseconds since 1970, and flags are 0 or 1. */
 export type Tables = AccountTables &
+  AppDatabaseTables &
   PublishingTables &
   ReleaseTables &
   RoutingTables &

@@ -1,5 +1,6 @@
 import { accountCodes } from './account-codes.js';
 import { buildCodes } from './build-codes.js';
+import { databaseCodes } from './database-codes.js';
 import { engineCodes } from './engine-codes.js';
 import { operationCodes } from './operation-codes.js';
 import { publishingCodes } from './publishing-codes.js';
@@ -14,6 +15,7 @@ export const errorCodes = {
   ...buildCodes,
   ...siteCodes,
   ...engineCodes,
+  ...databaseCodes,
   ...runCodes,
   ...accountCodes,
   ...operationCodes,

@@ -1,11 +1,15 @@
 import { plain } from './plain-text.js';
-import { SecretFinder } from './secret-finder.js';
+import { type Range, SecretFinder } from './secret-finder.js';
 import { partsOf } from './secret-parts.js';
 
 const MASK = '[masked]';
 const LONGEST_LINE = 16 * 1024;
 /** Room for the longest piece of a secret that is looked for, with its quotes escaped several times over. */
 const HELD_BACK = 1024;
+
+/** The passwords of apps' databases are in no env that is stored, so they are known by their shape. */
+export const DATABASE_PASSWORD_PREFIX = 'shpg_';
+const DATABASE_PASSWORD = new RegExp(`${DATABASE_PASSWORD_PREFIX}[\\da-f]{32}`, 'g');
 
 /** Turns a program's output into whole lines of plain text in which no env value shows, wherever the writes were cut. */
 export class LogFilter {
@@ -49,10 +53,17 @@ export class LogFilter {
     return masked;
   }
 
+  #secretsIn(text: string): Range[] {
+    const found = this.#finder.find(text);
+    if (!text.includes(DATABASE_PASSWORD_PREFIX)) return found;
+    for (const { index, 0: password } of text.matchAll(DATABASE_PASSWORD)) found.push([index, index + password.length]);
+    return found.sort(([a], [b]) => a - b);
+  }
+
   /** Masks the text up to `end`. Secrets that touch or overlap share one mask. */
   #mask(text: string, end: number, maskedUntil: number) {
     let masked = '';
-    for (const [from, to] of this.#finder.find(text)) {
+    for (const [from, to] of this.#secretsIn(text)) {
       if (from >= end) break;
       if (from > maskedUntil) masked += text.slice(Math.max(0, maskedUntil), from) + MASK;
       maskedUntil = Math.max(maskedUntil, to);

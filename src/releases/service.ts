@@ -31,4 +31,6 @@ export interface Service {
   /** Where it finds its volume: absolute, or relative to its folder. */
   volume?: string;
   replicas?: number;
+  /** Set if it gets the project's database. It has the URL in each of `variables`, beside `DATABASE_URL`. */
+  database?: { variables: string[] };
 }

@@ -5,12 +5,13 @@ import type { Config } from '../config/config.js';
 import { type LocalLogin, localLoginPath } from '../config/local-login.js';
 import { ownAddress } from '../config/loopback.js';
 import { appUrl } from '../config/public-url.js';
+import type { KeeperDeps } from '../data/postgres/keeper.js';
 import { lockInstance } from '../database/instance-lock.js';
 import { createAccounts } from '../identity/accounts.js';
 import { enqueueNotifications } from '../notifications/outbox.js';
 import { RESERVED_SLUGS } from '../projects/slugs.js';
 import { isHealthy } from '../releases/condition.js';
-import { chooseRuntime } from '../runtimes/choose.js';
+import { chooseRuntime, type RuntimeChoice } from '../runtimes/choose.js';
 import { openBlobStore } from '../sources/blob-store.js';
 import { createSources } from '../sources/create-sources.js';
 import { openInstallation } from './installation.js';
@@ -49,8 +50,8 @@ async function startRoles(config: Config, logger: Logger, parts: Parts): Promise
     blobs,
     storageLimitOf: async (account) => (await accounts.limitsOf(account)).storageBytes,
   });
-  const runtime =
-    has('api') || has('orchestrator') ? await chooseRuntime({ ...base, installationId, dataDirId }) : undefined;
+  const running =
+    (has('api') || has('orchestrator')) && (await startRuntime({ ...base, installationId, dataDirId }, parts));
   const publishing: Publishing = {
     database,
     keyring,
@@ -81,23 +82,33 @@ async function startRoles(config: Config, logger: Logger, parts: Parts): Promise
     const deps = { ...base, accounts, gateway };
     if (config.metricsPort !== undefined)
       parts.add(await listen(await monitoringApp(deps), config.apiHost, config.metricsPort));
-    if (has('api') && runtime) {
-      const app = await apiApp({ ...deps, publishing, sources, runtime });
+    if (has('api') && running) {
+      const app = await apiApp({ ...deps, publishing, sources, ...running });
       // The CLI may be started the moment that /healthz answers.
       login = await saveLocalLogin(config, adminToken);
       parts.add(await listen(app, config.apiHost, config.apiPort));
     }
   }
 
-  if (has('orchestrator') && runtime) {
+  if (has('orchestrator') && running) {
     const { startOrchestrator } = await import('./start-orchestrator.js');
     const { startNotifier } = await import('../notifications/notifier.js');
     const { startRenewal } = await import('../certificates/renewal.js');
     orchestrating.add(startNotifier(base));
     orchestrating.add(startRenewal(base));
-    orchestrating.add(await startOrchestrator({ ...base, publishing, sources, runtime, owner: id }));
+    orchestrating.add(await startOrchestrator({ ...base, publishing, sources, ...running, owner: id }));
   }
-  return { login, runtime: runtime?.name };
+  return { login, runtime: running ? running.runtime.name : undefined };
+}
+
+/** The runtime, which gives apps their databases' credentials, and those databases. */
+async function startRuntime(deps: RuntimeChoice & Omit<KeeperDeps, 'runtime'>, parts: Parts) {
+  const { createAppDatabases } = await import('../data/postgres/app-databases.js');
+  const { withDatabases } = await import('../data/postgres/binding.js');
+  const runtime = await chooseRuntime(deps);
+  const databases = createAppDatabases({ ...deps, runtime });
+  parts.add({ stop: () => databases.close() });
+  return { runtime: withDatabases(runtime, databases), databases };
 }
 
 function apiSlug({ apiDomain, domain }: Config): string[] {

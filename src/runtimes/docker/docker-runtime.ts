@@ -1,6 +1,7 @@
 import type { Runtime } from '../runtime.js';
 import type { Engine } from './engine.js';
 import { createInstances } from './instances.js';
+import { createContainerPostgres } from './postgres.js';
 import { createWorkshop } from './workshop.js';
 
 /** Runs builds and apps in containers on one engine. */
@@ -9,6 +10,7 @@ export function createDockerRuntime(engine: Engine, scope: string): Runtime {
   return {
     name: 'docker',
     scope,
+    postgres: createContainerPostgres(engine),
     artifacts: {
       ...workshop.artifacts,
       async build(job, recipe) {

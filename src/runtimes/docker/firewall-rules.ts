@@ -25,6 +25,7 @@ const NOT_PUBLIC = [
   '224.0.0.0/3',
 ];
 
+const OPENINGS = 'SHIPONCE-OPEN';
 const KEEP_ESTABLISHED = '-m conntrack --ctstate ESTABLISHED,RELATED -j RETURN';
 export const REFUSE = '-j REJECT --reject-with icmp-port-unreachable';
 
@@ -64,21 +65,46 @@ export function applyCommand({ name, input, forward, output, noIpv6 }: RuleSet):
     { hook: 'DOCKER-USER', chain: `${name}-FWD`, rules: forward },
     { hook: 'OUTPUT', chain: `${name}-OUT`, rules: output },
   ].filter(({ rules }) => rules.length > 0);
-  const jump = (program: string, hook: string, rule: string) =>
-    `${program} -w -C ${hook} ${rule} 2>/dev/null || ${program} -w -I ${hook} ${rule}`;
-  const script = [
-    'set -e',
-    'PATH=/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/sbin',
+  return onHost([
     `iptables -w -C FORWARD -j DOCKER-USER 2>/dev/null || { echo "Docker does not manage this host's firewall with iptables."; exit 1; }`,
     'grep -qs 1 /proc/sys/net/bridge/bridge-nf-call-iptables || { echo "The br_netfilter module is off."; exit 1; }',
     `resolvers=$(cat /etc/resolv.conf /run/systemd/resolve/resolv.conf 2>/dev/null | sed -n 's/^nameserver[[:space:]]*\\([0-9.]*\\)[[:space:]]*$/\\1,/p' | sort -u | tr -d '\\n')127.0.0.11`,
     "dynamic_ports=$(cat /proc/sys/net/ipv4/ip_local_port_range | tr '\\t' :)",
     'echo "*filter',
     ...chains.map(({ chain }) => `:${chain} - [0:0]`),
-    ...chains.flatMap(({ chain, rules }) => [KEEP_ESTABLISHED, ...rules].map((rule) => `-A ${chain} ${rule}`)),
+    ...chains.flatMap(({ chain, rules }) =>
+      [KEEP_ESTABLISHED, `-j ${OPENINGS}`, ...rules].map((rule) => `-A ${chain} ${rule}`),
+    ),
     'COMMIT" | iptables-restore -w --noflush',
     ...chains.map(({ hook, chain }) => jump('iptables', hook, `-j ${chain}`)),
     ...noIpv6.map((bridge) => `[ ! -d /proc/sys/net/ipv6 ] || ${jump('ip6tables', 'INPUT', `-i ${bridge} -j DROP`)}`),
+  ]);
+}
+
+/**
+ * The command that replaces one chain of exceptions. Every rule set looks at these first, whichever was applied last,
+ * and so does the host's own firewall.
+ */
+export function openingCommand(chain: string, rules: string[]): string[] {
+  return onHost([
+    'echo "*filter',
+    `:${chain} - [0:0]`,
+    ...rules.map((rule) => `-A ${chain} ${rule}`),
+    'COMMIT" | iptables-restore -w --noflush',
+    jump('iptables', OPENINGS, `-j ${chain}`),
+    ...['INPUT', 'DOCKER-USER'].map((hook) => jump('iptables', hook, `-j ${OPENINGS}`)),
+  ]);
+}
+
+const jump = (program: string, hook: string, rule: string) =>
+  `${program} -w -C ${hook} ${rule} 2>/dev/null || ${program} -w -I ${hook} ${rule}`;
+
+function onHost(lines: string[]): string[] {
+  const script = [
+    'set -e',
+    'PATH=/usr/sbin:/usr/bin:/sbin:/bin:/usr/local/sbin',
+    `iptables -w -N ${OPENINGS} 2>/dev/null || true`,
+    ...lines,
   ];
   // iptables can fail while the engine changes its own rules, so only a second failure counts.
   const twice = '/bin/sh -c "$0" >/dev/null 2>&1 || /bin/sh -c "$0" || exit 1';

@@ -3,6 +3,7 @@ import type { ImageInspectInfo } from 'dockerode';
 import type { Command } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
 import { DEFAULT_PORT, listens, peerVariables } from '../peers.js';
+import { CERTIFICATE_VARIABLE } from '../postgres-host.js';
 import type { InstanceSpec } from '../runtime.js';
 import { envList } from './containers.js';
 import { NODE_LABEL } from './names.js';
@@ -28,6 +29,10 @@ finish() {
 trap 'finish 2>/dev/null' TERM
 "$@" &
 wait $!`;
+
+/** Node takes further certificates only from a file. */
+const TRUST_DATABASE = `[ -n "$NODE_EXTRA_CA_CERTS" ] || { printf %s "$${CERTIFICATE_VARIABLE}" >/dev/shm/database.crt && export NODE_EXTRA_CA_CERTS=/dev/shm/database.crt; }
+exec "$@"`;
 
 const LAUNCHER = /^(sh|bash|npm|npx|yarn|pnpm)$/;
 
@@ -67,8 +72,10 @@ export function launchOf(
   const relays = purpose === 'instance' && !StopSignal && LAUNCHER.test(posix.basename(program ?? ''));
   const port = purpose === 'instance' && listens(service) ? (service.port ?? DEFAULT_PORT) : undefined;
   const ofPeers = peerVariables(peers.map((peer) => ({ ...peer, host: peer.name, port: peer.port ?? DEFAULT_PORT })));
+  const trusting =
+    env[CERTIFICATE_VARIABLE] && Labels?.[NODE_LABEL] ? ['/bin/sh', '-c', TRUST_DATABASE, 'shiponce'] : [];
   return {
-    argv: relays ? ['/bin/sh', '-c', RELAY_SIGNAL, 'shiponce', ...argv] : argv,
+    argv: [...trusting, ...(relays ? ['/bin/sh', '-c', RELAY_SIGNAL, 'shiponce'] : []), ...argv],
     cwd: folderOf(command),
     env: envList({ ...ofPeers, ...command?.env, ...env, ...(port && { HOST, PORT: String(port) }) }),
     port,

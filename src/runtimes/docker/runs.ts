@@ -100,7 +100,7 @@ export async function passOn(stream: AsyncIterable<Buffer>, execution: Execution
 }
 
 /** dockerode's own `attach` sends its options as a body too, which can end up in the command's input. */
-function attach({ docker }: Engine, { id }: Container, streams: object): Promise<Duplex> {
+export function attach({ docker }: Engine, { id }: Container, streams: object): Promise<Duplex> {
   const request = { path: `/containers/${id}/attach?`, method: 'POST', hijack: true, statusCodes: { 101: true } };
   return new Promise((resolve, reject) => {
     docker.modem.dial({ ...request, options: { stream: true, ...streams }, file: Buffer.alloc(0) }, (error, socket) =>

@@ -1,7 +1,9 @@
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Command } from '../../contract/release.js';
+import { CERTIFICATE_VARIABLE } from '../postgres-host.js';
 import type { Work } from '../runtime.js';
 import { ensureFile, type Folders } from './folders.js';
+import { certificateFileIn } from './postgres.js';
 
 const AUTHORITIES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
 
@@ -24,6 +26,7 @@ export function environmentOf(folders: Folders, work: Work, command: Command): N
     HOME: homeOf(folders, work.projectId),
     LANG: process.platform === 'linux' ? 'C.UTF-8' : 'en_US.UTF-8',
     GIT_CEILING_DIRECTORIES: folders.releases,
+    ...(work.env[CERTIFICATE_VARIABLE] && { NODE_EXTRA_CA_CERTS: certificateFileIn(dirname(folders.root)) }),
     ...command.env,
     ...work.env,
   };

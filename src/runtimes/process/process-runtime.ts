@@ -11,6 +11,7 @@ import { createDependencyCache } from './dependency-cache.js';
 import { environmentOf } from './environment.js';
 import { discard, emptyTrash, foldersIn } from './folders.js';
 import { createInstances } from './instances.js';
+import { createProcessPostgres } from './postgres.js';
 import { withPeers } from './private-services.js';
 import { endStrays, sweep } from './sweep.js';
 import { linkVolume, snapshotVolume } from './volumes.js';
@@ -54,6 +55,7 @@ export function createProcessRuntime({ config, scope, logger }: ProcessRuntimeDe
   return {
     name: 'process',
     scope,
+    postgres: createProcessPostgres(config.dataDir),
 
     artifacts: {
       async build(job, recipe) {

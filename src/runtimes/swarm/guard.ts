@@ -15,12 +15,13 @@ const GUARDED = 'shiponce.guarded';
 /** Apps are placed only on nodes that have the rules. */
 export const ON_GUARDED_NODE = `node.labels.${GUARDED}==true`;
 
+const NETWORKS = ['shiponce-swarm', 'shiponce-swarm-scoped', 'shiponce-swarm-tenants'] as const;
 const byTrust = <T>(admin: T, scoped: T, tenant: T): Record<Trust, T> => ({
   'admin-token': admin,
   'admin-account': scoped,
   tenant,
 });
-const bridgeOf = (networkId: string) => `br-${networkId.slice(0, 12)}`;
+export const bridgeOf = (networkId: string) => `br-${networkId.slice(0, 12)}`;
 
 export type Guard = ReturnType<typeof createGuard>;
 
@@ -86,9 +87,9 @@ export function createGuard(engine: Engine, registry: Registry) {
 
   async function ensure(maxAgeMs: number) {
     const [admin, scoped, tenant, nodes] = await Promise.all([
-      networkId('shiponce-swarm'),
-      networkId('shiponce-swarm-scoped'),
-      networkId('shiponce-swarm-tenants'),
+      networkId(NETWORKS[0]),
+      networkId(NETWORKS[1]),
+      networkId(NETWORKS[2]),
       listNodes(engine),
     ]);
     // A node that comes back may have restarted, and lost its rules.
@@ -114,6 +115,9 @@ export function createGuard(engine: Engine, registry: Registry) {
     async networkFor(trust: Trust): Promise<string> {
       return (await ensure(RULES_REFRESH_MS * 1.5))[trust];
     },
+
+    /** The ids of the networks of every trust. */
+    networks: () => Promise.all(NETWORKS.map(networkId)),
 
     /** Catches up with nodes that came, went or lost their rules. */
     async refresh(): Promise<void> {

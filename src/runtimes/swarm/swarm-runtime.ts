@@ -13,6 +13,7 @@ import { endService } from './end-service.js';
 import { createGuard, ON_GUARDED_NODE } from './guard.js';
 import { runOnNodes } from './jobs.js';
 import { listenersOf } from './listeners.js';
+import { createSwarmPostgres } from './postgres.js';
 import { createRegistry } from './registry.js';
 import { nodeAway, runOnOtherNode } from './remote-run.js';
 import { createServices } from './services.js';
@@ -63,6 +64,7 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
   return {
     name: 'swarm',
     scope,
+    postgres: createSwarmPostgres(engine, guard, registry),
 
     artifacts: {
       async build(job, recipe) {

@@ -1,0 +1,47 @@
+import { isIPv4 } from 'node:net';
+import type { Engine } from '../docker/engine.js';
+import { FIREWALL_CAPABILITIES, HOST_FILES } from '../docker/firewall-rules.js';
+import { createContainerPostgres } from '../docker/postgres.js';
+import type { PostgresHost } from '../postgres-host.js';
+import { addressOf, isDown, listNodes } from './cluster.js';
+import { bridgeOf, type Guard } from './guard.js';
+import { runOnNodes } from './jobs.js';
+import type { Registry } from './registry.js';
+
+/** The cluster stays on the manager that first needed it, as a volume does, and listens at that node's address. */
+export function createSwarmPostgres(engine: Engine, guard: Guard, registry: Registry): PostgresHost {
+  const host = createContainerPostgres(engine, {
+    async sources() {
+      const nodes = (await listNodes(engine)).filter((node) => !isDown(node));
+      return {
+        bridges: (await guard.networks()).map(bridgeOf),
+        machines: [...new Set(nodes.map(addressOf).filter(isIPv4).sort()), ...engine.config.swarmGateways],
+      };
+    },
+    async apply(Command) {
+      const ContainerSpec = {
+        Image: await registry.toolImage(),
+        Command,
+        User: '0:0',
+        Mounts: [HOST_FILES],
+        CapabilityAdd: FIREWALL_CAPABILITIES.map((name) => `CAP_${name}`),
+        Privileges: { SELinuxContext: { Disable: true } },
+      };
+      await runOnNodes(engine, { template: { ContainerSpec, Networks: [{ Target: 'host' }] } }, async (outcomes) => {
+        const failed = outcomes.find(({ task }) => task.Status.State !== 'complete');
+        if (failed) throw new Error(`${failed.node.Description.Hostname}: ${await failed.output()}`);
+      });
+    },
+  });
+
+  return {
+    ...host,
+    async place(earlierHost) {
+      const own: string = (await engine.docker.info()).Swarm.NodeAddr;
+      const isElsewhere =
+        earlierHost !== own && (await listNodes(engine)).some((node) => addressOf(node) === earlierHost);
+      const address = (isElsewhere && earlierHost) || own;
+      return { host: address, appHost: address, listen: address, isElsewhere };
+    },
+  };
+}
