@@ -24,6 +24,8 @@ export async function startCluster({ directory, swarm, defer }) {
     SHIPONCE_RUNTIME: swarm ? 'swarm' : 'process',
     SHIPONCE_HEARTBEAT_SECONDS: '0.5',
     SHIPONCE_LEASE_SECONDS: String(LEASE_MS / 1000),
+    // Shorter than the faults, so that it is not what keeps an instance for a gateway that is cut off.
+    SHIPONCE_DRAIN_SECONDS: '0.5',
     SHIPONCE_KEEP_RELEASES: String(KEPT_RELEASES),
     SHIPONCE_PARALLEL_BUILDS: '16',
     SHIPONCE_ACCOUNT_PARALLEL_BUILDS: '16',

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { folder } from '../support/folders.js';
 import { hasPostgres } from '../support/postgres.js';
 import { check } from './checker/check.js';
-import { FORGERIES } from './forgeries.js';
+import { FORGERIES, forgeLagging } from './forgeries.js';
 import { MUTANTS, mutate } from './mutants.js';
 
 const TIMEOUT_MS = 600_000;
@@ -49,6 +49,21 @@ describe.skipIf(!hasPostgres)('a short run under every kind of fault', () => {
     FORGERIES[name](history);
     expect(check(history).find(({ rule }) => rule === name).violations).not.toEqual([]);
   });
+
+  test.each([
+    ['a', false, 0],
+    ['a', true, 1],
+    ['b', false, 1],
+  ])(
+    'older files from gateway a, with %s named and its health check passing: %s, are %i violations',
+    (named, passed, count) => {
+      const history = readHistory();
+      forgeLagging({ named, passed })(history);
+      expect(check(history).find(({ rule }) => rule.startsWith('visitors get nothing older')).violations).toHaveLength(
+        count,
+      );
+    },
+  );
 });
 
 // The run ends as soon as the checker has caught it, which takes a few dozen publishes.

@@ -49,7 +49,7 @@ export async function injectFaults({ seed, cluster, history, signal, worker }, c
   const random = randomFor(`${seed} faults`);
   const nextKind = random.deck({ kill: 1, pause: 1, drop: 1, stall: 1, skew: 1, postgres: 1, node: worker ? 1 : 0 });
   // Within the lease, past it, and so long that the gateway counts as silent.
-  const nextMs = random.deck({ 200: 2, 1000: 2, [LEASE_MS + 700]: 3, [LEASE_MS + 4000]: 1 });
+  const nextMs = random.deck({ 200: 2, 1000: 2, [LEASE_MS + 700]: 3, [LEASE_MS + 6000]: 1 });
   const active = new Map();
   let failure: unknown;
 

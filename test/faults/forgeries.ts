@@ -17,6 +17,18 @@ const forging = (edit) => (history) => {
 
 const without = (history, row) => history.audit.splice(history.audit.indexOf(row), 1);
 
+/** A visit to older files, from a gateway that the deployment named or not, and whose health check passed or not. */
+export const forgeLagging = ({ named, passed }) =>
+  forging(({ history, visit, endAs, live, older }) => {
+    const warning = { code: 'gateways_behind', message: `These have not switched: folder/${named}.` };
+    endAs(live, { warnings: JSON.stringify([warning]) });
+    history.audit = history.audit.filter(({ what }) => what !== 'silence');
+    history.gateways = [];
+    history.healthChecks = [{ gateway: 'a', start: history.end - 1, end: history.end, passed }];
+    history.visits = [];
+    visit(200, older.version.name);
+  });
+
 /** For each rule, an edit that turns a sound history into one that breaks it. */
 export const FORGERIES = {
   'a claim passes on only when its deployment ends': forging(({ history, failed }) => without(history, failed.ended)),
@@ -62,11 +74,7 @@ export const FORGERIES = {
     history.calls = history.calls.filter(({ status }) => status === 202);
     endAs(live, { status: 'superseded', superseded_by: older.id });
   }),
-  'visitors get nothing older than what had succeeded': forging(({ history, visit, older }) => {
-    history.audit = history.audit.filter(({ what }) => what !== 'silence');
-    history.gateways = [];
-    visit(200, older.version.name);
-  }),
+  'visitors get nothing older than what had succeeded': forging(({ visit, older }) => visit(200, older.version.name)),
   'what was accepted is in the database, with the files that were sent': forging(({ answer }) =>
     answer(202, { deployment: { id: 'gone' } }),
   ),

@@ -32,7 +32,7 @@ export async function runTrial({ directory, defer, signal, watch, ...options }) 
   const journal = join(directory, 'builds');
   writeFileSync(journal, '');
 
-  const history = { start: Date.now(), versions: [], calls: [], visits: [], faults: [], closing: [] };
+  const history = { start: Date.now(), versions: [], calls: [], visits: [], healthChecks: [], faults: [], closing: [] };
   const apps = projects.filter(({ kinds }) => kinds === MIXES.app).map(({ name }) => name);
   const visitors = startVisitors({ seed, cluster, history, apps });
   defer(visitors.stop);

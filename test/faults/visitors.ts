@@ -4,6 +4,8 @@ import { randomFor } from './random.js';
 
 const PER_GATEWAY = 2;
 const PAUSE_MS = 40;
+const HEALTH_PAUSE_MS = 100;
+const HEALTH_TIMEOUT_MS = 2000;
 
 /** Loads published projects through every living gateway, never retrying, and records what came back. */
 export function startVisitors({ seed, cluster, history, apps }) {
@@ -31,9 +33,23 @@ export function startVisitors({ seed, cluster, history, apps }) {
     }
   }
 
+  /** Asks as a balancer does, for which no answer in time is a failure too. */
+  async function checkHealth(member) {
+    while (!stopped) {
+      const start = Date.now();
+      const url = member.server && `http://127.0.0.1:${member.server.env.SHIPONCE_GATEWAY_PORT}`;
+      const signal = AbortSignal.timeout(HEALTH_TIMEOUT_MS);
+      const answer = url && (await visit(url, '/healthz', { signal }).catch(() => undefined));
+      history.healthChecks.push({ gateway: member.name, start, end: Date.now(), passed: answer?.status === 200 });
+      await delay(HEALTH_PAUSE_MS);
+    }
+  }
+
   const track = (visiting) => open.add(visiting.then(() => {}));
-  for (const member of cluster.members)
+  for (const member of cluster.members) {
+    track(checkHealth(member));
     for (let visitor = 0; visitor < PER_GATEWAY; visitor++) track(browse(member, visitor));
+  }
 
   return {
     /** For a client that has just been told "succeeded": every gateway is asked at once whether that is so. */

@@ -1,8 +1,6 @@
-import { memberOf, overlaps } from './timeline.js';
+import { excuseForLagging } from './lagging.js';
+import { memberOf } from './timeline.js';
 import { broken, excused, HELD, heldIf } from './verdicts.js';
-
-/** Between a gateway's report and its commit. */
-const COMMIT_MS = 1000;
 
 export const neverBackwards = {
   *'only the owner of the claim promotes'({ claims }) {
@@ -41,22 +39,20 @@ export const neverBackwards = {
     }
   },
 
-  *'visitors get nothing older than what had succeeded'({ visits, promotionsOf, silences }) {
-    for (const { gateway, project, start, end, status, text } of visits) {
+  *'visitors get nothing older than what had succeeded'(timeline) {
+    const { visits, promotionsOf } = timeline;
+    for (const visit of visits) {
+      const { gateway, project, start, end, status, text } = visit;
       if (status !== 200 && status !== 404) continue;
       const promotions = promotionsOf.get(project) ?? [];
       const served = promotions.findLastIndex(
         ({ version, promoted }) => version?.name === text && promoted.at <= end + 1,
       );
       const missed = promotions.slice(served + 1).filter(({ ended }) => ended?.at < start);
-      const wasPassedOver = ({ promoted, ended }) =>
-        silences.some(
-          (silence) =>
-            silence.gateway === gateway && overlaps(silence, { start: promoted.at - COMMIT_MS, end: ended.at }),
-        );
+      const excuse = missed.length > 0 && excuseForLagging(timeline, visit, missed);
       if (status === 200 && served < 0) yield broken(`${project}: ${gateway} served "${text}", which was never live`);
       else if (missed.length === 0) yield HELD;
-      else if (missed.every(wasPassedOver)) yield excused('the gateway was silent, so it was not waited for');
+      else if (excuse) yield excused(excuse);
       else
         yield broken(
           `${project}: ${gateway} served ${status === 200 ? text : 404} after ${missed.at(-1).id} succeeded`,

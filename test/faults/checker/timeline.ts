@@ -45,7 +45,9 @@ export function timelineOf(history) {
   for (const row of statuses) {
     const deployment = deployments.get(row.new.id);
     if (deployment.ended || !isFinal(row.new.status)) continue;
-    const { status, superseded_by, error } = row.new;
+    const { status, superseded_by, error, warnings } = row.new;
+    const behind = JSON.parse(warnings).find(({ code }) => code === 'gateways_behind');
+    deployment.gatewaysBehind = behind?.message.match(/\w+\/\w+/g).map(memberOf) ?? [];
     Object.assign(deployment, { ended: row, status, superseded_by, error: JSON.parse(error) });
   }
   for (const row of claims) {
@@ -71,6 +73,7 @@ export function timelineOf(history) {
     claims,
     statuses,
     silences,
+    healthChecksOf: groupBy(history.healthChecks, ({ gateway }) => gateway),
     deployments,
     deploymentsOf: groupBy(deployments.values(), ({ project }) => project),
     promotionsOf: groupBy(promotions, ({ project }) => project),
