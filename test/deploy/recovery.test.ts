@@ -11,7 +11,7 @@ const served = async (url) => JSON.parse((await visit(url)).text);
 test('after SIGKILL at each stage the publish completes, and nothing is left over', { timeout: 300_000 }, async () => {
   const first = await testServer({ SHIPONCE_KEEP_RELEASES: '1' });
   const dataDir = first.env.SHIPONCE_DATA_DIR;
-  const server = await killAtEachStage(first, { leftovers: () => appProcesses(dataDir) });
+  const server = await killAtEachStage(first, { leftovers: () => appProcesses(dataDir, 'server|wait|worker') });
 
   const { deployments } = (await server.api('GET', '/v1/projects/shop/deployments')).body;
   const ofOlder = (path) => deployments.slice(1).some(({ id }) => path.includes(id));

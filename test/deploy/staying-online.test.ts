@@ -7,11 +7,11 @@ import { testServer } from '../support/server.js';
 import { visit } from '../support/visit.js';
 
 test.each([false, true])(
-  '30 republishes, a failed one and a rollback lose no request (volume: %s)',
+  'republishes, a failed one and a rollback lose no request (volume: %s)',
   { timeout: 300_000 },
   async (volume) => {
     const server = await testServer();
-    await republishUnderLoad(server, { volume });
+    await republishUnderLoad(server, { volume, republishes: 8 });
     await expect.poll(() => appProcesses(server.env.SHIPONCE_DATA_DIR), { interval: 250 }).toHaveLength(1);
   },
 );

@@ -9,6 +9,8 @@ export const BASE = process.env.SHIPONCE_NODE_IMAGE;
 export const ALLOWED = '10.77.0.3';
 export const DOCKER = { SHIPONCE_RUNTIME: 'docker', SHIPONCE_TENANT_ALLOW: ALLOWED };
 export const SWARM = { ...DOCKER, SHIPONCE_RUNTIME: 'swarm' };
+/** Engines are slow, so scenarios are cut short on them unless SHIPONCE_TEST_IN_FULL is set. */
+export const shortened = (options) => (process.env.SHIPONCE_TEST_IN_FULL ? {} : options);
 
 /** The lines that the docker command prints. */
 export const docker = async (...args) => (await execa('docker', args, { lines: true })).stdout;

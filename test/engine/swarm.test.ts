@@ -6,9 +6,12 @@ import { APP, evaluate, keeping, shell, testRuntime } from '../runtimes/conforma
 import { nodeApp } from '../scenarios/apps.js';
 import { killAtEachStage } from '../scenarios/recovery.js';
 import { republishUnderLoad } from '../scenarios/staying-online.js';
+import { upgradeUnderLoad } from '../scenarios/upgrade.js';
+import { republishWholeApp } from '../scenarios/whole-releases.js';
+import { hasReleased } from '../support/released.js';
 import { visit } from '../support/visit.js';
 import { containerConformance } from './conformance.js';
-import { BASE, DOCKER, docker, engineServer, SWARM } from './engine.js';
+import { BASE, DOCKER, docker, engineServer, SWARM, shortened } from './engine.js';
 import { hostListener, neighbour, probe, reached } from './neighbours.js';
 
 // One file, so that they run in turn: some change the worker's firewall, and the last one stops it.
@@ -109,14 +112,26 @@ test('republishing an app with a volume loses no request', { timeout: 900_000 },
 
 test('a publish completes after SIGKILL, and leaves no service behind', { timeout: 900_000 }, async () => {
   const server = await engineServer(SWARM);
-  await killAtEachStage(server, { leftovers: server.running, stages: ['start'] });
+  await killAtEachStage(server, { leftovers: server.running, ...shortened({ stages: ['worker'] }) });
 });
 
-test('an app on two nodes is republished 30 times with no lost request, and comes back after its node stops', {
+test('republishes of a whole app lose no request, mix no releases and overlap no workers', {
+  timeout: 1_800_000,
+}, async () => {
+  const options = { api: { replicas: 2 }, ...shortened({ republishes: 1 }) };
+  const server = await republishWholeApp((more) => engineServer({ ...SWARM, ...more }), options);
+  await expect.poll(server.running, { interval: 250 }).toHaveLength(3);
+});
+
+test.skipIf(!hasReleased)('an app stays up in its task through an upgrade', { timeout: 300_000 }, () =>
+  upgradeUnderLoad((settings) => engineServer({ ...SWARM, ...settings })),
+);
+
+test('an app on two nodes is republished with no lost request, and comes back after its node stops', {
   timeout: 900_000,
 }, async () => {
   const server = await engineServer(SWARM);
-  await republishUnderLoad(server, { replicas: 2 });
+  await republishUnderLoad(server, { replicas: 2, ...shortened({ republishes: 2 }) });
 
   // With the manager paused, the only replica goes to the worker.
   const [manager] = await docker('node', 'ls', '-q', '--filter', 'role=manager');

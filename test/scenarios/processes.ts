@@ -1,9 +1,11 @@
 import { execa } from 'execa';
 
 /** The pids of the `nodeApp` builds, commands and instances that run in a data folder. */
-export async function appProcesses(dataDir) {
+export async function appProcesses(dataDir, scripts = 'server|wait') {
   const { stdout } = await execa('ps', ['-A', '-o', 'pid=,args=']);
-  const pids = [...stdout.matchAll(/^ *(\d+) \S*node (?:server|wait)\.js/gm)].map((match) => match[1]);
+  const pids = [...stdout.matchAll(new RegExp(`^ *(\\d+) \\S*node (?:--require \\S+ )?(?:${scripts})\\.js`, 'gm'))].map(
+    (match) => match[1],
+  );
   const folders = await Promise.all(pids.map(workingFolderOf));
   return pids.filter((_, index) => folders[index].includes(dataDir)).map(Number);
 }

@@ -2,31 +2,41 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect } from 'vitest';
 import { testServer } from '../support/server.js';
-import { visit } from '../support/visit.js';
-import { nodeApp } from './apps.js';
+import { wholeApp } from './whole-app.js';
+import { expectWholeRelease } from './whole-releases.js';
 
-export const STAGES = ['queued', 'build', 'release', 'start', 'promoted'];
+/** What the log says once a publish is at each stage. */
+const SIGNS = {
+  build: '[api, mailer, digest] reached build',
+  store: '[store] Starting the app',
+  release: 'reached release',
+  start: '[api] Starting the app',
+  worker: '[mailer] Starting the app',
+  promoted: '[api] Starting the app',
+};
+const STAGES = ['queued', ...Object.keys(SIGNS)];
 
 /**
- * Kills a server with the default five-minute lease at each stage of a republish, and restarts it. `leftovers` lists
- * the runtime's running builds, commands and instances, of which only the live one may remain. Returns the last server.
+ * Kills a server with the default five-minute lease at each stage of a republish of a whole app, and restarts it.
+ * `leftovers` lists the runtime's running builds, commands and instances, of which only the three live ones may remain.
+ * Returns the last server.
  */
-export async function killAtEachStage(first, { leftovers, stages = STAGES, volume = false }) {
-  const settings = {
-    build: 'node wait.js build',
-    release: 'node wait.js release',
-    ...(volume && { volume: 'data' }),
-  };
+export async function killAtEachStage(first, { leftovers, stages = STAGES }) {
+  const app = (version) => wholeApp(version, version, { release: 'node wait.js release' });
   let server = first;
-  const { url } = await server.deploy('shop', nodeApp('first', settings));
-  await server.stop();
+  const { url, error } = await server.deploy('shop', app('first'));
+  expect(error).toBeNull();
+  await server.stop('SIGKILL');
 
   for (const stage of stages) {
-    const id = await killDuring(stage, first.env, nodeApp(stage, settings));
+    const id = await killDuring(stage, first.env, app(stage));
     server = await testServer(first.env);
-    expect(await server.finished(id), stage).toMatchObject({ status: 'succeeded', live: true });
-    expect(JSON.parse((await visit(url)).text).version).toBe(stage);
-    await expect.poll(leftovers, { interval: 250 }).toHaveLength(1);
+    expect(await server.finished(id), stage).toMatchObject({ error: null, status: 'succeeded', live: true });
+    expect(await expectWholeRelease(url, stage)).toMatchObject({
+      version: stage,
+      starts: expect.arrayContaining(['first']),
+    });
+    await expect.poll(leftovers, { interval: 250 }).toHaveLength(3);
     if (stage !== stages.at(-1)) await server.stop('SIGKILL');
   }
   return server;
@@ -40,12 +50,10 @@ async function killDuring(stage, env, files) {
     stage === 'promoted' && (await testServer({ ...env, SHIPONCE_ROLES: 'gateway', SHIPONCE_INSTANCE: 'edge' }));
   await server.api('PATCH', '/v1/projects/shop/env', { STALL: `${stage === 'promoted' ? 'start' : stage}_stage` });
   const { id } = (await server.publish('shop', files)).body.deployment;
-  const reach = (place) =>
-    expect.poll(async () => (await server.api('GET', `/v1/deployments/${id}/logs`)).body).toContain(place);
+  const log = async () => (await server.api('GET', `/v1/deployments/${id}/logs`)).body;
   const read = async () => (await server.api('GET', `/v1/deployments/${id}`)).body.deployment;
 
-  if (stage === 'build' || stage === 'release') await reach(`reached ${stage}`);
-  if (stage === 'start' || gateway) await reach('Starting the app');
+  if (SIGNS[stage]) await expect.poll(log).toContain(SIGNS[stage]);
   if (gateway) {
     await freezeOutsideWrite(gateway, server);
     await expect.poll(async () => (await read()).live).toBe(true);

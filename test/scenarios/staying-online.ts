@@ -3,7 +3,7 @@ import { visit } from '../support/visit.js';
 import { nodeApp } from './apps.js';
 import { startVisitors } from './visitors.js';
 
-/** 30 republishes, a failed one and a rollback under 50 keep-alive clients, on whichever runtime the server has. */
+/** Republishes, a failed one and a rollback under 50 keep-alive clients, on whichever runtime the server has. */
 export async function republishUnderLoad(server, { volume = false, republishes = 30, ...more } = {}) {
   const settings = { ...more, ...(volume && { volume: 'data' }) };
   const first = await server.deploy('shop', nodeApp(0, settings));
