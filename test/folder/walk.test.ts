@@ -56,7 +56,7 @@ it('says that .env was left out and how to import it, also where git ignores it'
   const { notes } = await walk(folder({ '.gitignore': '.env', ...empty('.env', '.env.example', 'my app/.env') }));
   expect(notes).toEqual([
     expect.stringMatching(/^\.env was left out.*shiponce env import \.env$/),
-    expect.stringContaining("shiponce env import './my app/.env'"),
+    expect.stringContaining("shiponce env import 'my app/.env'"),
   ]);
 });
 
