@@ -10,7 +10,7 @@ import { type Held, lockExisting, type ProjectRef, readHeld } from '../projects/
 import { reserveSlug } from '../projects/slugs.js';
 import type { DeploymentOptions } from './claim.js';
 import { conclude } from './conclude.js';
-import { grantClaim, type Intent, insertDeployment } from './grant.js';
+import { grantClaim, type IntentWithData, insertDeployment } from './grant.js';
 import { recall, remember } from './idempotency.js';
 import type { Outcome } from './outcome.js';
 import type { Publishing } from './publishing.js';
@@ -34,14 +34,14 @@ interface Change {
   /** Set where the files are today's, and so older than those of any publish that holds the claim, dead owner or not. */
   needsFreeClaim?: boolean;
   /** Runs under the project's lock, so "newer" means later to get it. */
-  intend(tx: Queries, project: ProjectRow, held: Held): Intent | Promise<Intent>;
+  intend(tx: Queries, project: ProjectRow, held: Held): IntentWithData | Promise<IntentWithData>;
 }
 
 export function inputsOf(
   { keyring }: Publishing,
-  { kind, source, slug, env }: Pick<Intent, 'kind' | 'source' | 'slug' | 'env'>,
+  { kind, source, slug, env, data }: Pick<IntentWithData, 'kind' | 'source' | 'slug' | 'env' | 'data'>,
 ): string {
-  return keyring.digest([source ?? { kind }, slug, openEnv(keyring, env)]);
+  return keyring.digest([source ?? { kind }, slug, openEnv(keyring, env), ...(data ? [data] : [])]);
 }
 
 /** Rolls a retry's transaction back, which may have made a deleted project again. */
@@ -97,11 +97,11 @@ async function decide(
   request: ClaimRequest,
   project: ProjectRow,
   { running, next, live }: Held,
-  intent: Intent,
+  { data, ...intent }: IntentWithData,
 ): Promise<Outcome> {
   const id = newId('d');
   const number = project.last_number + 1;
-  const inputs = inputsOf(publishing, intent);
+  const inputs = inputsOf(publishing, { ...intent, data });
   const view = (row: DeploymentRow) => toDeployment(row, project, publishing.urlOf);
   // A rollback names one build, and two builds of the same inputs can differ.
   const matches = (row: DeploymentRow) =>

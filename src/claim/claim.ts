@@ -28,6 +28,10 @@ export interface DeploymentOptions {
   force?: boolean;
   /** Start this service again, or all of them, even if unchanged. */
   restart?: string | true;
+  /** Put this snapshot's data in place first. */
+  snapshotId?: string;
+  /** Give a preview a copy of its project's data first. */
+  copyData?: boolean;
 }
 
 /** How an orchestrator's releases are kept in `deployments.release_id`. */

@@ -33,6 +33,9 @@ export const grantClaim = prepared(({ db, now }, { projectId, deploymentId, numb
 /** What a deployment is to make live. */
 export type Intent = Pick<DeploymentRow, 'kind' | 'source' | 'slug' | 'env' | 'trust' | 'release_id' | 'rollback_of'>;
 
+/** `data` names the data that it puts in place, if any. That is one of its inputs, and so tells it from a plain publish. */
+export type IntentWithData = Intent & { data?: string };
+
 export const insertDeployment = prepared(
   (
     { db, now },

@@ -1,6 +1,7 @@
 import { PREVIEW_MARK } from '../contract/names.js';
 import type { Trust } from '../contract/release.js';
 import { prepared } from '../database/prepared.js';
+import { envOf } from '../projects/env.js';
 import type { ProjectRef } from '../projects/rows.js';
 import { reserveFreeSlug, slugFromName, withRandomSuffix } from '../projects/slugs.js';
 import { markRouteChanged } from '../routing/changes.js';
@@ -70,15 +71,18 @@ async function answerDuplicate(publishing: Publishing, request: PublishRequest):
 export interface PreviewRequest extends PublishRequest {
   label: string;
   expiresInSeconds: number;
+  copyData?: boolean;
 }
 
 /** A preview is a project of its own, so it shares no claim, env or volume with the live app. */
 export function publishPreview(publishing: Publishing, request: PreviewRequest): Promise<Outcome> {
+  const { copyData } = request;
+  const options = { ...request.options, ...(copyData && { copyData, restart: true as const }) };
   return admit(
     publishing,
-    { ...request, project: request.project + PREVIEW_MARK + request.label },
+    { ...request, project: request.project + PREVIEW_MARK + request.label, options },
     {
-      asked: ['preview', request.source, request.expiresInSeconds],
+      asked: ['preview', request.source, request.expiresInSeconds, ...(copyData ? ['copy'] : [])],
       createsProject: true,
       async intend(tx, project) {
         const expires_at = tx.fromNow(request.expiresInSeconds * 1000);
@@ -86,7 +90,8 @@ export function publishPreview(publishing: Publishing, request: PreviewRequest):
         if (project.live_id) await markRouteChanged(tx, project.id);
         // Unreleased work is at an address that nobody can guess.
         const slug = project.slug ?? withRandomSuffix(slugFromName(project.name, publishing.reservedSlugs), 6);
-        return intentOf(request, slug, project.env);
+        const env = await envOf(publishing.keyring, tx, project);
+        return { ...intentOf(request, slug, env), data: copyData ? 'copy' : undefined };
       },
     },
   );

@@ -1,11 +1,11 @@
 import type { DeploymentRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
-import { differingNames } from '../projects/env.js';
+import { differingNames, envOf } from '../projects/env.js';
 import { admit, type ClaimRequest } from './admit.js';
 import type { Outcome } from './outcome.js';
 import type { Publishing } from './publishing.js';
 
-const builtPartOf = ({ source, env, trust, release_id }: DeploymentRow) => ({ source, env, trust, release_id });
+export const builtPartOf = ({ source, env, trust, release_id }: DeploymentRow) => ({ source, env, trust, release_id });
 
 /** Makes an earlier deployment's release and env live again, under today's slug and with no build. */
 export async function rollback(
@@ -40,13 +40,14 @@ export async function rollback(
     },
   });
   // By the target, as a retry is answered even after the project has been deleted.
-  const envs = await database.db
+  const project = await database.db
     .selectFrom('deployments as d')
     .innerJoin('projects as p', 'p.id', 'd.project_id')
-    .select(['d.env as target', 'p.env as today'])
+    .select(['d.env as target', 'p.env', 'p.parent_id'])
     .where('d.id', '=', request.deploymentId)
     .executeTakeFirst();
-  return { ...outcome, envDiffers: envs ? differingNames(keyring, envs.target, envs.today) : [] };
+  const envDiffers = project ? differingNames(keyring, project.target, await envOf(keyring, database, project)) : [];
+  return { ...outcome, envDiffers };
 }
 
 /** Releases what is live again, under another slug if one is given. */

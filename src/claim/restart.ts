@@ -1,6 +1,6 @@
 import type { Trust } from '../contract/release.js';
 import { ShiponceError } from '../errors/error.js';
-import { differingNames } from '../projects/env.js';
+import { differingNames, envOf } from '../projects/env.js';
 import { findLiveService } from '../projects/services.js';
 import { keepsRunning } from '../releases/release.js';
 import { admit, type ClaimRequest } from './admit.js';
@@ -34,11 +34,12 @@ export function restart(
           );
         }
         const same = { kind: 'restart', source: live.source, slug: project.slug, rollback_of: null } as const;
-        if (differingNames(publishing.keyring, project.env, live.env).length === 0)
+        const env = await envOf(publishing.keyring, tx, project);
+        if (differingNames(publishing.keyring, env, live.env).length === 0)
           return { ...same, env: live.env, trust: live.trust, release_id: live.release_id };
         // A variable can be code, so the new release is trusted no more than whoever asks for it.
         const trust = LEAST_TRUSTED_FIRST.find((each) => each === live.trust || each === request.trust) ?? 'tenant';
-        return { ...same, env: project.env, trust, release_id: null };
+        return { ...same, env, trust, release_id: null };
       },
     },
   );

@@ -15,6 +15,7 @@ const origin = z
 export const accountSettings = {
   accountProjects: limit(1000, 'Projects that an account may have'),
   accountStorageBytes: limit(10_000_000_000, 'Bytes of files that an account may store'),
+  accountAppDiskBytes: limit(5_000_000_000, "Bytes of files and database that each of an account's apps may have"),
   accountRequestsPerMinute: limit(6000, 'API requests a minute for an account'),
   accountBuildSeconds: limit(1800, "How long one of an account's builds may take"),
   accountParallelBuilds: limit(2, 'Builds that an account may run at once'),

@@ -8,6 +8,7 @@ import { dataDirOf } from './data-dir.js';
 import { gatewaySettings } from './gateway.js';
 import { notificationSettings } from './notifications.js';
 import { runtimeSettings } from './runtime.js';
+import { snapshotSettings } from './snapshots.js';
 import { storageSettings } from './storage.js';
 
 /** The server's settings. `docs/settings.md` is generated from it. */
@@ -18,6 +19,7 @@ export const configSchema = z.object({
   ...runtimeSettings,
   ...appDatabaseSettings,
   ...storageSettings,
+  ...snapshotSettings,
   ...accountSettings,
   ...notificationSettings,
 });

@@ -13,6 +13,7 @@ const label = z
 export const limitsSchema = z.object({
   projects: limit,
   storageBytes: limit,
+  appDiskBytes: limit.describe("Of each app's own files and database."),
   requestsPerMinute: limit,
   buildSeconds: z.number().positive().max(2_000_000).nullable(),
   parallelBuilds: limit,

@@ -68,6 +68,10 @@ export const previewBody = z.object({
     .default('preview')
     .describe('Publishing to the same label again keeps its URL.'),
   expiresInSeconds: z.number().positive().max(2_592_000).default(86_400),
+  copyData: z
+    .boolean()
+    .default(false)
+    .describe("Replace the preview's files and database with a copy of the project's."),
   ifBusy,
   force,
 });

@@ -59,6 +59,13 @@ export const envPatch = wholeRecord(
 );
 export type EnvPatch = z.infer<typeof envPatch>;
 
+export const envQuery = z.object({
+  previews: z
+    .stringbool()
+    .optional()
+    .describe("The variables that all of the project's previews get, in place of its own."),
+});
+
 export const envImportBody = z.object({ dotenv: z.string().max(1_000_000).describe('The text of a `.env` file.') });
 
 /** Values never leave the server. */

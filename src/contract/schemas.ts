@@ -7,5 +7,6 @@ export * from './names.js';
 export * from './projects.js';
 export * from './runs.js';
 export * from './services.js';
+export * from './snapshots.js';
 export * from './sources.js';
 export * from './webhooks.js';

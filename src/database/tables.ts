@@ -6,6 +6,7 @@ import type { PublishingTables } from './tables/publishing.js';
 import type { ReleaseTables } from './tables/releases.js';
 import type { RoutingTables } from './tables/routing.js';
 import type { RunTables } from './tables/runs.js';
+import type { SnapshotTables } from './tables/snapshots.js';
 import type { SourceTables } from './tables/sources.js';
 
 /** Both databases hold only text and numbers: times are milliseconds since 1970, and flags are 0 or 1. */
@@ -17,4 +18,5 @@ export type Tables = AccountTables &
   RunTables &
   SourceTables &
   DomainTables &
+  SnapshotTables &
   NotificationTables;

@@ -1,6 +1,7 @@
 import { buildRelease, type Candidate } from '../build/build-release.js';
 import type { Claim } from '../claim/claim.js';
 import type { Warning } from '../contract/warnings.js';
+import { removeSnapshots } from '../data/snapshots/retention.js';
 import { removeVolumes } from '../data/volumes.js';
 import { ShiponceError } from '../errors/error.js';
 import { type Release, readRelease } from '../releases/release.js';
@@ -11,22 +12,26 @@ import type { Hosting } from '../supervise/hosting.js';
 import { readWorkInUse } from '../supervise/in-use.js';
 import type { Retirement } from '../supervise/retirement.js';
 import { launch } from './launch.js';
+import { prepareCopy, replaceData, undoReplacement } from './replace-data.js';
 import { handOver } from './rows.js';
+import { offerSnapshot, withSnapshotFirst } from './snapshot-first.js';
 
 const GATEWAYS_BEHIND = 'gateways_behind';
 
 /** The way of one deployment. Replaced instances drain afterwards, so that they hold up no publish. */
 export async function deploy(hosting: Hosting, retirement: Retirement, claim: Claim<string>): Promise<void> {
-  const { database, publishing, runtime } = hosting;
+  const { database, runtime } = hosting;
   // A dead owner's build may still be running.
   if (claim.try > 1) await runtime.running.endStrays(() => readWorkInUse(database));
+
+  // The deployment before this one may have ended in the middle of a restore.
+  if (claim.kind !== 'delete')
+    await undoReplacement(hosting, retirement, { projectId: claim.projectId, signal: claim.signal });
 
   if (!claim.promoted && claim.source === null) {
     await claim.promote(undefined, (tx) => handOver(tx, claim, []));
   } else if (!claim.promoted && claim.source !== null) {
-    const live = await readDeployed(database, publishing.keyring, claim.replaces);
-    const candidate = (await reuse(hosting, claim)) ?? (await build(hosting, claim, claim.source, live !== undefined));
-    await launch(hosting, retirement, claim, candidate, live);
+    await release(hosting, retirement, claim, claim.source);
   }
 
   const behind = await waitForGateways(database, claim.signal);
@@ -40,7 +45,30 @@ export async function deploy(hosting: Hosting, retirement: Retirement, claim: Cl
   if (claim.kind === 'delete') {
     await clearRuns(hosting, claim, 'all');
     await retirement.retireAtOnce(claim.projectId, claim.signal);
+    await removeSnapshots(hosting, claim.projectId, claim.signal);
     await removeVolumes(database, runtime.volumes, claim.projectId);
+  }
+}
+
+async function release(hosting: Hosting, retirement: Retirement, claim: Claim<string>, source: string): Promise<void> {
+  const { projectId, signal, kind, options } = claim;
+  const live = await readDeployed(hosting.database, hosting.publishing.keyring, claim.replaces);
+  const make = async () => (await reuse(hosting, claim)) ?? (await build(hosting, claim, source, live !== undefined));
+  if (!options.snapshotId && !options.copyData) {
+    if (kind === 'rollback') await offerSnapshot(hosting, claim);
+    return launch(hosting, retirement, claim, await withSnapshotFirst(hosting, claim, make), live);
+  }
+
+  if (options.copyData) await prepareCopy(claim);
+  const candidate = await make();
+  try {
+    await replaceData(hosting, retirement, claim);
+    await launch(hosting, retirement, claim, candidate, live);
+  } catch (error) {
+    // So that the data is back by the time the failure is told. Otherwise the orchestrator's chores see to it.
+    if (!signal.aborted)
+      await undoReplacement(hosting, retirement, { projectId, signal, givingUp: claim }).catch(() => {});
+    throw error;
   }
 }
 

@@ -30,6 +30,8 @@ export async function handOver(
   started = new Map<string, string[]>(),
 ): Promise<void> {
   const { db } = tx;
+  // Data that this deployment has put in place is the project's from now on.
+  await db.deleteFrom('restores').where('project_id', '=', projectId).execute();
   const ofProject = db.deleteFrom('instances').where('project_id', '=', projectId);
   // An earlier try may have left rows of its own.
   await ofProject

@@ -6,6 +6,7 @@ import { operationCodes } from './operation-codes.js';
 import { publishingCodes } from './publishing-codes.js';
 import { runCodes } from './run-codes.js';
 import { siteCodes } from './site-codes.js';
+import { snapshotCodes } from './snapshot-codes.js';
 import { sourceCodes } from './source-codes.js';
 
 /** Every stable error code, with its HTTP status and meaning. `docs/errors.md` is generated from it. */
@@ -18,6 +19,7 @@ export const errorCodes = {
   ...databaseCodes,
   ...runCodes,
   ...accountCodes,
+  ...snapshotCodes,
   ...operationCodes,
 } satisfies Record<string, { status: number; meaning: string }>;
 

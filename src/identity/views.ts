@@ -6,6 +6,7 @@ import { isoTime } from '../projects/deployment-views.js';
 const NO_LIMITS: Limits = {
   projects: null,
   storageBytes: null,
+  appDiskBytes: null,
   requestsPerMinute: null,
   buildSeconds: null,
   parallelBuilds: null,
@@ -14,10 +15,11 @@ const NO_LIMITS: Limits = {
 
 /** The limits in force: the account's own, over the server's defaults. */
 export function limitsIn(config: Config, row: Pick<AccountRow, 'id' | 'limits'>): Limits {
-  if (row.id === ADMIN_ACCOUNT) return NO_LIMITS;
+  if (row.id === ADMIN_ACCOUNT) return { ...NO_LIMITS, appDiskBytes: config.adminAppDiskBytes ?? null };
   return {
     projects: config.accountProjects,
     storageBytes: config.accountStorageBytes,
+    appDiskBytes: config.accountAppDiskBytes,
     requestsPerMinute: config.accountRequestsPerMinute,
     buildSeconds: config.accountBuildSeconds,
     parallelBuilds: config.accountParallelBuilds,

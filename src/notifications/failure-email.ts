@@ -65,7 +65,10 @@ async function whatVisitorsSee({ db }: Queries, config: Config, project: Project
     .select(['number', 'release_id'])
     .where('id', '=', project.live_id)
     .executeTakeFirst();
-  if (!live?.release_id || !project.slug) return 'No version of this project is live.';
+  if (!live?.release_id || !project.slug)
+    return project.parent_id === null
+      ? 'No version of this project is live.'
+      : "The preview is not served. The project's live app is not affected.";
   const previous = `The previous version (deployment ${live.number})`;
   const url = appUrl(config, project.slug, project.parent_id !== null);
   const instances = await db

@@ -14,7 +14,14 @@ export async function bury(tx: Queries, project: ProjectRow): Promise<void> {
   const { db } = tx;
   await db
     .updateTable('projects')
-    .set({ name: tombstoneName(project), slug: null, env: null, expires_at: null, deleted_at: tx.now })
+    .set({
+      name: tombstoneName(project),
+      slug: null,
+      env: null,
+      preview_env: null,
+      expires_at: null,
+      deleted_at: tx.now,
+    })
     .where('id', '=', project.id)
     .execute();
   await db

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { readDataRow } from '../data/snapshots/hold.js';
 import { lockProject } from '../projects/rows.js';
 import { readDeployed, serviceNamed } from '../supervise/deployed.js';
 import type { RunDeps } from './deps.js';
@@ -71,6 +72,8 @@ async function take(deps: RunDeps, { id, project_id, account_id }: Queued): Prom
       .where('status', '=', 'running')
       .executeTakeFirst();
     if (earlier || (await isBarred(tx, project, service))) return undefined;
+    // An app that is over its limit on disk use writes no more. Commands still run, as they are how to make room.
+    if ((await readDataRow(tx, project_id))?.full_since) return undefined;
     if (await isAtLimit(tx, account_id, limits?.parallelRuns)) return 'full';
 
     const { started, columns } = leasedStart(tx, deps, id, live, service, service.start);

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Command } from '../contract/release.js';
+import { readRestore } from '../data/snapshots/hold.js';
 import type { Queries } from '../database/database.js';
 import { lockAccount } from '../database/lock-account.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
@@ -61,10 +62,11 @@ export function leasedStart(
   return { started, columns };
 }
 
-/** Whether the deployment that has the claim keeps the service's runs from starting. See `clearRuns`. */
-export async function isBarred({ db }: Queries, project: ProjectRow, { volumeId }: ReleasedService): Promise<boolean> {
+/** Whether a restore, or the deployment that has the claim, keeps the service's runs from starting. See `clearRuns`. */
+export async function isBarred(tx: Queries, project: ProjectRow, { volumeId }: ReleasedService): Promise<boolean> {
+  if (await readRestore(tx, project.id)) return true;
   if (project.claim_id === null) return false;
-  const barrier = await db
+  const barrier = await tx.db
     .selectFrom('run_barriers')
     .select('volume_id')
     .where('project_id', '=', project.id)

@@ -2,6 +2,7 @@ import type { Command, RuntimeName, Trust } from '../contract/release.js';
 import type { BuildPlan } from '../plan/recipe.js';
 import type { Service } from '../releases/service.js';
 import type { Manifest } from '../sources/manifest.js';
+import type { Copying } from './copier/copying.js';
 import type { PostgresHost } from './postgres-host.js';
 
 /** What every build, command and instance is given. */
@@ -112,6 +113,7 @@ export interface Runtime {
   readonly artifacts: Artifacts;
   readonly running: Running;
   readonly volumes: Volumes;
+  readonly copying: Copying;
   readonly postgres: PostgresHost;
 }
 

@@ -1,5 +1,6 @@
 import { startWorker } from '../claim/worker.js';
 import type { Database } from '../database/database.js';
+import { startDataChores } from '../deploy/data-chores.js';
 import { deploy } from '../deploy/pipeline.js';
 import { readGateways } from '../routing/acknowledgements.js';
 import { startScheduler } from '../runs/scheduler.js';
@@ -19,6 +20,7 @@ export async function startOrchestrator(hosting: Hosting) {
   const supervisor = startSupervisor(hosting, retirement);
   const retention = startRetention(hosting);
   const scheduler = startScheduler(hosting);
+  const chores = startDataChores(hosting, retirement);
   const worker = startWorker<string>(publishing, {
     releaseText: { stringify: String, parse: String },
     owner,
@@ -37,7 +39,14 @@ export async function startOrchestrator(hosting: Hosting) {
 
   return {
     async stop(): Promise<void> {
-      await Promise.all([worker.stop(), supervisor.stop(), retention.stop(), scheduler.stop(), retirement.close()]);
+      await Promise.all([
+        worker.stop(),
+        supervisor.stop(),
+        retention.stop(),
+        chores.stop(),
+        scheduler.stop(),
+        retirement.close(),
+      ]);
       // Apps outlive an orchestrator for the sake of visitors. With no gateway left, bare processes would only linger.
       if (runtime.name === 'process' && (await noGatewayStays(database))) await stopAllApps(hosting);
     },

@@ -16,6 +16,10 @@ const typeOf = (instance: 'i' | 'o') => sql`(
   select s.type from deployments d join services s on s.release_id = d.release_id
   where d.id = ${sql.ref(`${instance}.deployment_id`)} and s.name = ${sql.ref(`${instance}.service`)})`;
 
+/** Not while it is being replaced, or is over the limit on disk use. */
+const hasUsableData = sql<boolean>`not exists (select 1 from restores r where r.project_id = p.id)
+  and not exists (select 1 from project_data x where x.project_id = p.id and x.full_since is not null)`;
+
 /** Live services that should run and have nobody starting them. Those that visitors wait for come first. */
 export function dueToStart(hosting: Hosting): Promise<InstanceRow[]> {
   const { database, owner } = hosting;
@@ -25,6 +29,7 @@ export function dueToStart(hosting: Hosting): Promise<InstanceRow[]> {
     and ${typeOf('o')} = 'private' and ${typeOf('i')} <> 'private')`;
   return liveInstances(hosting)
     .where('a.suspended_at', 'is', null)
+    .where(hasUsableData)
     .where(sql<boolean>`case i.state
       when 'down' then i.due_at <= ${database.now} and ${needsNoOther}
       when 'starting' then i.due_at <= ${database.now} or i.keeper = ${owner}

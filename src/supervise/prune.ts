@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { deleteProject } from '../claim/take-offline.js';
+import { removeSnapshots } from '../data/snapshots/retention.js';
 import { removeVolumes } from '../data/volumes.js';
 import type { Queries } from '../database/database.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
@@ -81,7 +82,8 @@ export async function projectsToPrune({ database }: Hosting): Promise<string[]> 
 }
 
 /** Removes rows whose time has passed. */
-export async function pruneExpired({ database, config, runtime, publishing, logger }: Hosting): Promise<void> {
+export async function pruneExpired(hosting: Hosting): Promise<void> {
+  const { database, config, runtime, publishing, logger } = hosting;
   const { db, fromNow } = database;
   await db.deleteFrom('idempotency_keys').where('created_at', '<', fromNow(-IDEMPOTENCY_MS)).execute();
   await db
@@ -98,6 +100,7 @@ export async function pruneExpired({ database, config, runtime, publishing, logg
   const deleted = await db.selectFrom('projects').select('id').where('deleted_at', '<', fromNow(-LINGER_MS)).execute();
   for (const { id } of deleted) {
     try {
+      await removeSnapshots(hosting, id);
       await removeVolumes(database, runtime.volumes, id);
       // The row stays for as long as a retry may bring one of its keys.
       await db

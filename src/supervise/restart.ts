@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { readRestore } from '../data/snapshots/hold.js';
 import type { Queries } from '../database/database.js';
 import { holdLease } from '../database/lease.js';
 import type { InstanceRow } from '../database/tables/routing.js';
@@ -27,7 +28,8 @@ export async function restart(
 
   const name = `${row.deployment_id}-r${randomBytes(3).toString('hex')}`;
   const due_at = database.fromNow(KEEP_MS);
-  const mayResume = row.state === 'paused' ? (tx: Queries) => hasNoSuccessor(tx, row) : undefined;
+  const mayResume = async (tx: Queries) =>
+    !(await readRestore(tx, row.project_id)) && (row.state !== 'paused' || (await hasNoSuccessor(tx, row)));
   if (!(await transition(database, row, { state: 'starting', name, keeper: owner, due_at }, mayResume))) return;
 
   const mine = { ...row, name, state: 'starting' } as const;

@@ -79,6 +79,11 @@ export const accessTable = ({ deployment, archive, blob, receiver }) => ({
   'GET /v1/runs/:id': { ...hidden, owner: NOT_FOUND },
   'GET /v1/runs/:id/output': { ...hidden, owner: NOT_FOUND },
   'POST /v1/runs/:id/cancel': { ...hidden, owner: NOT_FOUND },
+  // The owner's site has no data. test/snapshots/api.test.ts tries these routes on real snapshots.
+  [`GET ${P}/snapshots`]: hidden,
+  [`POST ${P}/snapshots`]: { ...hidden, owner: '409 no_data' },
+  [`DELETE ${P}/snapshots/:id`]: { ...wholeAccount(NOT_FOUND), owner: NOT_FOUND },
+  [`POST ${P}/restore`]: { ...hidden, owner: NOT_FOUND, body: { snapshotId: 's0' } },
   [`GET ${P}/env`]: hidden,
   [`PATCH ${P}/env`]: { ...strangersOwn('200'), body: { ADDED: '1' } },
   [`POST ${P}/env/import`]: { ...strangersOwn('200'), body: { dotenv: 'IMPORTED=1' } },

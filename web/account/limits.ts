@@ -14,6 +14,7 @@ interface Limit {
 export const LIMITS: Limit[] = [
   { key: 'projects', label: 'Projects', show: plain },
   { key: 'storageBytes', label: 'Storage', show: size, unit: { name: 'MB', scale: 1_000_000 } },
+  { key: 'appDiskBytes', label: 'Disk for each app', show: size, unit: { name: 'MB', scale: 1_000_000 } },
   { key: 'requestsPerMinute', label: 'API requests a minute', show: plain },
   {
     key: 'buildSeconds',

@@ -5,6 +5,7 @@ import type { Deployment } from '../../src/clients/sdk/index.js';
 import { DeploymentBadge } from '../projects/status.js';
 import { LIVE, useSession } from '../session/session.js';
 import { goTo, pathTo } from '../shell/route.js';
+import { DataChoice } from '../snapshots/data-choice.js';
 import { Empty } from '../ui/card.js';
 import { DialogButton } from '../ui/dialog-button.js';
 import { Loaded } from '../ui/loaded.js';
@@ -25,8 +26,8 @@ export function HistoryTab({ name, publishing }: { name: string; publishing: Pub
     queryFn: ({ signal }) => client.deployments.list(name, { cursor, limit: 20, signal }),
     placeholderData: keepPreviousData,
   });
-  async function rollBack(id: string) {
-    void publishing.rollback(id);
+  async function rollBack(id: string, snapshotId: string) {
+    void (snapshotId ? publishing.restore(snapshotId, { withRelease: true }) : publishing.rollback(id));
     goTo('projects', name);
   }
   return (
@@ -52,7 +53,13 @@ export function HistoryTab({ name, publishing }: { name: string; publishing: Pub
   );
 }
 
-function HistoryRow({ deployment, rollBack }: { deployment: Deployment; rollBack(id: string): Promise<void> }) {
+function HistoryRow({
+  deployment,
+  rollBack,
+}: {
+  deployment: Deployment;
+  rollBack(id: string, snapshotId: string): Promise<void>;
+}) {
   const { id, project, number, finishedAt, restorable, live } = deployment;
   return (
     <li>
@@ -70,8 +77,13 @@ function HistoryRow({ deployment, rollBack }: { deployment: Deployment; rollBack
       </div>
       <CancelButton deployment={deployment} />
       {restorable && !live && (
-        <DialogButton label="Roll back" title={`Roll back to #${number}?`} onSubmit={() => rollBack(id)}>
+        <DialogButton
+          label="Roll back"
+          title={`Roll back to #${number}?`}
+          onSubmit={(fields) => rollBack(id, fields('snapshot'))}
+        >
           <p>Its files and variables go live again, with no rebuild. Data in a volume or a database stays as it is.</p>
+          <DataChoice deployment={deployment} />
         </DialogButton>
       )}
     </li>

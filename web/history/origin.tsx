@@ -4,6 +4,7 @@ import { When } from '../ui/when.js';
 const KINDS: Record<Kind, string> = {
   publish: 'Publish',
   rollback: 'Rollback',
+  restore: 'Restore',
   restart: 'Restart',
   rename: 'Rename',
   unpublish: 'Unpublish',

@@ -23,7 +23,7 @@ export function LogsTab({ project: { name, live, services }, service: asked }: {
     <DownloadLog name={name} read={() => projects.logs(name, { service, lines: SHOWN_LINES })} />
   );
   const placeholder = !live
-    ? 'Nothing is live.'
+    ? 'Nothing is published here yet.'
     : names.length > 0
       ? 'No output yet.'
       : 'No output. A static site has no process, so it has none.';

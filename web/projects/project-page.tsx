@@ -14,6 +14,7 @@ import { EnvTab } from '../settings/env-tab.js';
 import { SettingsTab } from '../settings/settings-tab.js';
 import { Links, NoSuchPage, Page } from '../shell/page.js';
 import { pathTo } from '../shell/route.js';
+import { SnapshotsTab } from '../snapshots/snapshots-tab.js';
 import { Loaded } from '../ui/loaded.js';
 import { Notice } from '../ui/notice.js';
 import { SiteLink } from '../ui/site-link.js';
@@ -24,6 +25,7 @@ const TABS = [
   { path: 'publish', label: 'Publish', beforeFirst: true, onPreview: true },
   { path: 'services', label: 'Services', onPreview: true },
   { path: 'history', label: 'History', onPreview: true },
+  { path: 'snapshots', label: 'Snapshots', onPreview: true },
   { path: 'previews', label: 'Previews', beforeFirst: true },
   { path: 'logs', label: 'Logs', onPreview: true },
   { path: 'env', label: 'Environment', beforeFirst: true, onPreview: true },
@@ -49,6 +51,7 @@ export function ProjectPage({ name, route: [tab = 'publish', id] }: { name: stri
     if (tab === 'history')
       return id ? <DeploymentTab key={id} id={id} /> : <HistoryTab name={name} publishing={publishing} />;
     if (tab === 'services') return <ServicesCard project={project} />;
+    if (tab === 'snapshots') return <SnapshotsTab name={name} publishing={publishing} />;
     if (tab === 'logs') return <LogsTab project={project} service={id} />;
     return tab === 'domains' ? <DomainsTab name={name} /> : <SettingsTab project={project} />;
   };

@@ -6,6 +6,7 @@ import type { Project } from '../../src/clients/sdk/index.js';
 import { previewName } from '../../src/contract/preview-names.js';
 import { ProjectBadges } from '../projects/status.js';
 import { LIVE, useSession } from '../session/session.js';
+import { EnvTab } from '../settings/env-tab.js';
 import { mustShip } from '../settings/must-ship.js';
 import { goTo, pathTo } from '../shell/route.js';
 import { Card, Empty } from '../ui/card.js';
@@ -34,7 +35,10 @@ export function PreviewsTab({ name, publishing }: { name: string; publishing: Pu
   });
   return (
     <div className="columns">
-      <NewPreview name={name} />
+      <div className="stack">
+        <NewPreview name={name} />
+        <EnvTab name={name} publishing={publishing} previews />
+      </div>
       <Loaded query={page}>
         {({ projects, nextCursor }) => (
           <div className="stack">
@@ -62,6 +66,7 @@ function NewPreview({ name }: { name: string }) {
   const [choice, setChoice] = useState<Choice>();
   const [typed, setTyped] = useState('');
   const [lifetime, setLifetime] = useState(DAY);
+  const [copyData, setCopyData] = useState(false);
   const label = typed || 'preview';
   return (
     <Card title="New preview" about="Apart from the live app, its secrets and its data.">
@@ -86,11 +91,16 @@ function NewPreview({ name }: { name: string }) {
           ]}
         />
       </div>
+      <label className="row">
+        <input type="checkbox" checked={copyData} onChange={(event) => setCopyData(event.target.checked)} /> Give it a
+        copy of the project's files and database
+      </label>
       <PublishButton
         {...connection}
         project={name}
         preview={label}
         expiresInSeconds={lifetime}
+        copyData={copyData}
         files={choice?.files}
         className="primary"
         onAccepted={() => goTo('projects', previewName(name, label))}

@@ -13,14 +13,21 @@ import { Badge, ErrorNotice, Notice } from '../ui/notice.js';
 import { useAction } from '../ui/use-action.js';
 import { mustShip } from './must-ship.js';
 
-export function EnvTab({ name, publishing }: { name: string; publishing: Publishing }) {
+interface EnvProps {
+  name: string;
+  publishing: Publishing;
+  /** Those that all of the project's previews get, in place of its own. */
+  previews?: boolean;
+}
+
+export function EnvTab({ name, publishing, previews }: EnvProps) {
   const { env } = useSession().client;
   const exists = !!publishing.project;
   const variables = useQuery({
-    queryKey: ['env', name, exists],
-    queryFn: ({ signal }) => (exists ? env.list(name, { signal }) : { names: [], pending: [] }),
+    queryKey: ['env', name, exists, previews],
+    queryFn: ({ signal }) => (exists ? env.list(name, { previews, signal }) : { names: [], pending: [] }),
   });
-  const importing = useAction(async ([file]: File[]) => env.import(name, (await file?.text()) ?? ''));
+  const importing = useAction(async ([file]: File[]) => env.import(name, (await file?.text()) ?? '', { previews }));
   const importers = (
     <div className="row">
       <FileButton label="Import .env" onPick={(files) => importing.mutate(files)} />
@@ -28,25 +35,36 @@ export function EnvTab({ name, publishing }: { name: string; publishing: Publish
         label="Paste .env"
         title="Paste a .env file"
         submit="Import"
-        onSubmit={(fields) => env.import(name, fields('text'))}
+        onSubmit={(fields) => env.import(name, fields('text'), { previews })}
       >
         <TextArea label="Text of the file" name="text" rows={6} required placeholder="NAME=value" />
       </DialogButton>
     </div>
   );
   return (
-    <Card title="Environment" about="Values are encrypted, masked in logs and never shown again." aside={importers}>
+    <Card
+      title={previews ? 'Variables for previews' : 'Environment'}
+      about={
+        previews
+          ? 'Every preview gets these at its next publish, and none of the live ones.'
+          : 'Values are encrypted, masked in logs and never shown again.'
+      }
+      aside={importers}
+    >
       <ErrorNotice error={importing.error} />
-      <Form submit="Add" onSubmit={(fields) => env.update(name, { [fields('name').trim()]: fields('value') })}>
+      <Form
+        submit="Add"
+        onSubmit={(fields) => env.update(name, { [fields('name').trim()]: fields('value') }, { previews })}
+      >
         <Field label="Name" name="name" required placeholder="DATABASE_URL" />
         <TextArea label="Value" name="value" rows={1} />
       </Form>
-      <Loaded query={variables}>{(data) => <Variables {...data} name={name} publishing={publishing} />}</Loaded>
+      <Loaded query={variables}>{(data) => <Variables {...data} {...{ name, publishing, previews }} />}</Loaded>
     </Card>
   );
 }
 
-function Variables({ name, names, pending, publishing }: EnvAnswer & { name: string; publishing: Publishing }) {
+function Variables({ name, names, pending, publishing, previews }: EnvAnswer & EnvProps) {
   const { client } = useSession();
   const { env } = client;
   const live = publishing.project?.live;
@@ -78,7 +96,7 @@ function Variables({ name, names, pending, publishing }: EnvAnswer & { name: str
               label="Change"
               title={`Change ${variable}`}
               submit="Save"
-              onSubmit={(fields) => env.update(name, { [variable]: fields('value') })}
+              onSubmit={(fields) => env.update(name, { [variable]: fields('value') }, { previews })}
             >
               <TextArea label="New value" name="value" rows={3} />
             </DialogButton>
@@ -86,9 +104,9 @@ function Variables({ name, names, pending, publishing }: EnvAnswer & { name: str
               label="Remove"
               danger
               title={`Remove ${variable}?`}
-              onSubmit={() => env.update(name, { [variable]: null })}
+              onSubmit={() => env.update(name, { [variable]: null }, { previews })}
             >
-              <p>The live app keeps it until the next publish or restart.</p>
+              <p>{previews ? 'Each preview' : 'The live app'} keeps it until the next publish or restart.</p>
             </DialogButton>
           </li>
         ))}

@@ -3,7 +3,7 @@ import { PREVIEW_MARK, previewNameOf } from '../../contract/names.js';
 import type { envOperations } from '../../contract/operations/env.js';
 import { type EnvPatch, envPatch } from '../../contract/projects.js';
 import { ShiponceError } from '../../errors/error.js';
-import { describeEnv, patchEnv } from '../../projects/env.js';
+import { describeEnv, patchEnv, type WhichEnv } from '../../projects/env.js';
 import { findProject } from '../../projects/rows.js';
 import { type ProjectRequest, projectOf, trustOf } from '../claiming.js';
 import type { ApiDeps } from '../deps.js';
@@ -12,7 +12,7 @@ import type { Handlers } from '../handler.js';
 export function envHandlers({ publishing, runtime }: ApiDeps): Handlers<typeof envOperations> {
   const { database, keyring } = publishing;
 
-  function change(request: ProjectRequest, patch: EnvPatch) {
+  function change(request: ProjectRequest & { query: WhichEnv }, patch: EnvPatch) {
     // A variable such as NODE_OPTIONS is code, which the admin's next publish would run on the host.
     if (runtime.name === 'process' && trustOf(request.caller) === 'admin-account') {
       throw new ShiponceError(
@@ -27,11 +27,18 @@ export function envHandlers({ publishing, runtime }: ApiDeps): Handlers<typeof e
         `"${PREVIEW_MARK}" marks previews, whose names are a project's, the mark, and a label of 1 to 20 lowercase letters, digits and dashes. Correct the name.`,
       );
     }
-    return patchEnv(publishing, ref, patch);
+    if (request.query.previews && ref.project.includes(PREVIEW_MARK)) {
+      throw new ShiponceError(
+        'invalid_request',
+        'A preview has no previews. Set these on the project that it belongs to.',
+      );
+    }
+    return patchEnv(publishing, ref, patch, request.query);
   }
 
   return {
-    'env.list': async (request) => describeEnv(keyring, database, await findProject(database, projectOf(request))),
+    'env.list': async (request) =>
+      describeEnv(keyring, database, await findProject(database, projectOf(request)), request.query),
     'env.update': async (request) => change(request, request.body),
     'env.import': async (request) => change(request, readDotenv(request.body.dotenv)),
   };

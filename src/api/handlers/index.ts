@@ -8,6 +8,7 @@ import { envHandlers } from './env.js';
 import { projectHandlers } from './projects.js';
 import { publishingHandlers } from './publishing.js';
 import { runHandlers } from './runs.js';
+import { snapshotHandlers } from './snapshots.js';
 import { sourceHandlers } from './sources.js';
 import { tokenHandlers } from './tokens.js';
 import { webhookHandlers } from './webhooks.js';
@@ -17,6 +18,7 @@ export const apiHandlers = (deps: ApiDeps): Handlers<typeof apiOperations> => ({
   ...deploymentHandlers(deps),
   ...projectHandlers(deps),
   ...runHandlers(deps),
+  ...snapshotHandlers(deps),
   ...envHandlers(deps),
   ...domainHandlers(deps),
   ...sourceHandlers(deps),

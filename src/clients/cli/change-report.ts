@@ -20,6 +20,7 @@ export async function changeReport(client: Client, result: Result, done: string)
   ];
   const project = outcome === 'superseded' ? null : await client.projects.get(deployment.project).catch(() => null);
   if (project?.live) lines.push(`Deployment #${project.live.number} is still live at ${project.url}`);
+  else if (project?.parent) lines.push(`Only the preview is affected: "${project.parent}" itself is as it was.`);
   return { json, text: lines.filter(Boolean).join('\n'), failed: true, warnings };
 }
 

@@ -11,6 +11,7 @@ import { operationCommands } from './commands/operations.js';
 import { projectCommands } from './commands/projects.js';
 import { publishCommands } from './commands/publish.js';
 import { serveCommand } from './commands/serve.js';
+import { snapshotCommands } from './commands/snapshots.js';
 import { tokenCommands } from './commands/tokens.js';
 import { webhookCommands } from './commands/webhooks.js';
 
@@ -27,6 +28,7 @@ export function createProgram(): Command {
   projectCommands(program);
   logsCommand(program);
   changeCommands(program);
+  snapshotCommands(program);
   envCommands(program);
   domainCommands(program);
 

@@ -19,6 +19,7 @@ export interface PublishOptions {
   /** Set for a preview. */
   label?: string;
   expires?: number;
+  copyData?: boolean;
 }
 
 /** Uploads what changed in a folder, publishes it and shows the progress. */
@@ -28,7 +29,7 @@ export async function publishFolder(client: Client, directory: string, options: 
   }
   const folder = realpathSync(directory);
   const { project, foreign } = await chooseProject(client, folder, options);
-  const { slug, force, label, expires } = options;
+  const { slug, force, label, copyData, expires } = options;
 
   return followWithProgress(async (run, display) => {
     display.note(`Publishing ${folder} as ${label ? 'a preview of ' : ''}"${project}" on ${client.http.url}`);
@@ -52,7 +53,7 @@ export async function publishFolder(client: Client, directory: string, options: 
     };
     return label === undefined
       ? client.publish(project, { source, slug, force }, { ...run, onEvent }).catch(nameSlugOption)
-      : client.preview(project, { source, label, expiresInSeconds: expires, force }, { ...run, onEvent });
+      : client.preview(project, { source, label, copyData, expiresInSeconds: expires, force }, { ...run, onEvent });
   });
 }
 

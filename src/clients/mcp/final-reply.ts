@@ -1,4 +1,5 @@
 import type { Deployment } from '../../contract/deployments.js';
+import type { Project } from '../../contract/projects.js';
 import type { Client } from '../sdk/client.js';
 import type { Result } from '../sdk/follow.js';
 import { quoteLog, splitError } from './log-excerpt.js';
@@ -14,6 +15,8 @@ const WHAT_TO_TRY: Record<string, string> = {
   docker_required: 'Publish without a Dockerfile, or ask the user to install Docker on the server.',
   isolation_unavailable: OPERATOR,
   disk_full: OPERATOR,
+  snapshot_failed: OPERATOR,
+  restore_failed: OPERATOR,
   runtime_unavailable: NOT_THE_FILES,
   interrupted: NOT_THE_FILES,
   deploy_failed: NOT_THE_FILES,
@@ -36,11 +39,7 @@ export async function finalReply(client: Client, { outcome, deployment, envDiffe
     client.projects.get(deployment.project, { signal }).catch(() => undefined),
     outcome === 'failed' ? client.deployments.logs(id, { lines: 40, signal }).catch(() => '') : '',
   ]);
-  const visitors = project?.live
-    ? `Deployment ${project.live.id} is live at ${project.url}.`
-    : project
-      ? 'Nothing is live for this project.'
-      : 'Call get_status to see what is live.';
+  const visitors = project ? whatIsLive(project) : 'Call get_status to see what is live.';
 
   if (outcome === 'failed') return { ...facts, isError: true, message: failure(deployment, log, visitors) };
   // A rollback or a forced publish puts the same files live under another id.
@@ -49,6 +48,12 @@ export async function finalReply(client: Client, { outcome, deployment, envDiffe
     return { ...facts, live: true, url: project.url, message };
   }
   return { ...facts, message: `${notLive(deployment)} ${visitors}` };
+}
+
+function whatIsLive({ live, url, parent }: Project): string {
+  const served = live && `Deployment ${live.id} is live at ${url}.`;
+  if (parent === null) return served ?? 'Nothing is live for this project.';
+  return `${served ?? 'The preview is not served.'} The live app of "${parent}" is not affected.`;
 }
 
 function notLive({ id, status, kind, supersededBy }: Deployment): string {

@@ -26,6 +26,7 @@ const publishInput = z.object({
     .unwrap()
     .optional()
     .describe('A label. Publishes to a separate URL for a day, and leaves the live app alone.'),
+  copyData: z.boolean().optional().describe("With `preview`: gives it a copy of the live app's files and database."),
 });
 
 const changesLiveApp = { readOnlyHint: false, destructiveHint: true, openWorldHint: false };
@@ -44,7 +45,7 @@ export function publishTools(add: AddTool, upload: Upload | undefined): void {
       input: publishInput.extend({ directory }),
       annotations: { title: 'Publish', ...changesLiveApp },
     },
-    async ({ project, directory, files, slug, force, preview }, call) => {
+    async ({ project, directory, files, slug, force, copyData, preview }, call) => {
       const { client, signal } = call;
       let notes: string[] = [];
       async function source() {
@@ -59,10 +60,11 @@ export function publishTools(add: AddTool, upload: Upload | undefined): void {
         notes = uploaded.notes;
         return { digest: uploaded.digest };
       }
+      if (copyData && !preview) throw invalid('`copyData` is for previews. Give `preview` a label, or leave it out.');
       if (preview && slug) throw invalid('A preview gets a link name of its own. Leave out `slug`.');
       const reply = await followAndReply('publish', call, async (run) =>
         preview
-          ? client.preview(project, { source: await source(), label: preview, force }, run)
+          ? client.preview(project, { source: await source(), label: preview, copyData, force }, run)
           : client.publish(project, { source: await source(), slug, force }, run),
       );
       return { ...reply, message: [reply.message, ...notes].join('\n') };

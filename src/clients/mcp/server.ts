@@ -2,6 +2,7 @@ import { McpServer } from '@modelcontextprotocol/server';
 import { packageVersion } from '../../config/version.js';
 import { publishTools, type Upload } from './publish-tools.js';
 import { readTools } from './read-tools.js';
+import { snapshotTools } from './snapshot-tools.js';
 import { type ToolDeps, toolsOf } from './tool.js';
 
 const instructions = `Shiponce publishes apps to live URLs. One publish of a project runs at a time.
@@ -15,5 +16,6 @@ export function createMcpServer({ upload, ...deps }: ToolDeps & { upload?: Uploa
   const add = toolsOf(server, deps);
   publishTools(add, upload);
   readTools(add);
+  snapshotTools(add);
   return server;
 }

@@ -25,13 +25,25 @@ function Connected({ url, token, via, project, preview, ...props }: ButtonProps 
 }
 
 function Button(props: ButtonProps & { publishing: Publishing }) {
-  const { publishing, files, slug, force, expiresInSeconds, onAccepted, onResult, quiet, children, ...button } = props;
+  const {
+    publishing,
+    files,
+    slug,
+    force,
+    expiresInSeconds,
+    copyData,
+    onAccepted,
+    onResult,
+    quiet,
+    children,
+    ...button
+  } = props;
   const { phase, message, upload, deployment, refusal, reconnecting, warnings } = publishing;
 
   async function publish(event: MouseEvent) {
     // The second click of a double click may come after a fast build has ended.
     if (!files || upload || event.detail > 1) return;
-    const result = await publishing.publish(files, { slug, force, expiresInSeconds, onAccepted });
+    const result = await publishing.publish(files, { slug, force, expiresInSeconds, copyData, onAccepted });
     if (result) onResult?.(result);
   }
 

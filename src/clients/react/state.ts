@@ -71,6 +71,7 @@ function waits(attempt: Attempt | undefined, shown: Deployment | undefined): boo
 const SUCCESS: Record<Kind, string> = {
   publish: 'Published.',
   rollback: 'Rolled back.',
+  restore: 'The data is restored.',
   restart: 'The app has restarted.',
   rename: 'The link has its new name.',
   unpublish: 'Unpublished.',

@@ -18,6 +18,8 @@ export interface PublishOptions {
   force?: boolean;
   /** How long a preview lasts. */
   expiresInSeconds?: number;
+  /** For a preview: gives it a copy of the project's files and database. */
+  copyData?: boolean;
   /** Called once the server has the request. From then on the page may close. */
   onAccepted?(): void;
 }
@@ -26,6 +28,8 @@ export interface Publishing extends PublishState {
   /** Gives the end of these files, whoever wins the claim, or undefined after a `refusal`. It never rejects. */
   publish(files: FileSupply, options?: PublishOptions): Promise<Result | undefined>;
   rollback(deploymentId: string): Promise<Result | undefined>;
+  /** Puts a snapshot's data back, and with `withRelease` the release that was live then. */
+  restore(snapshotId: string, options?: { withRelease?: boolean }): Promise<Result | undefined>;
   /** Cancels `deployment`. Rejects if it has already gone live. */
   cancel(): Promise<void>;
   /** Reads the project now, rather than at the next poll. */
@@ -47,16 +51,18 @@ function connect({ project, preview: label, ...server }: PublishTarget) {
   const watched = label ? previewName(project, label) : project;
   const session = new Session(client, watched);
   const actions: Omit<Publishing, keyof PublishState> = {
-    publish: (files, { slug, force, expiresInSeconds, onAccepted } = {}) =>
+    publish: (files, { slug, force, expiresInSeconds, copyData, onAccepted } = {}) =>
       session.attempt(async (run, report) => {
         report({ upload: { sentBytes: 0, totalBytes: 0 } });
         const { source, notes } = await sourceOf(client.http, files, { onProgress: (upload) => report({ upload }) });
         report({ notes });
         return label
-          ? client.preview(project, { source, label, expiresInSeconds, force }, run)
+          ? client.preview(project, { source, label, expiresInSeconds, copyData, force }, run)
           : client.publish(project, { source, slug, force }, run);
       }, onAccepted),
     rollback: (deploymentId) => session.attempt((run) => client.rollback(watched, { deploymentId }, run)),
+    restore: (snapshotId, options) =>
+      session.attempt((run) => client.restore(watched, { snapshotId, ...options }, run)),
     async cancel() {
       const { deployment } = session.state();
       if (deployment && !deployment.finishedAt) await client.deployments.cancel(deployment.id);

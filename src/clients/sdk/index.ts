@@ -15,6 +15,7 @@ export type { Problem } from '../../contract/problem.js';
 export type { EnvAnswer, EnvPatch, Project, ProjectPage, SlugAnswer } from '../../contract/projects.js';
 export type { ExecBody, Run, RunPage, Schedule } from '../../contract/runs.js';
 export type { LiveService } from '../../contract/services.js';
+export type { Snapshot, SnapshotList } from '../../contract/snapshots.js';
 export { isFinal, type Kind, type Status } from '../../contract/statuses.js';
 export type { Warning } from '../../contract/warnings.js';
 export type { Webhook, WebhookEvent } from '../../contract/webhooks.js';

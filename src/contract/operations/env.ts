@@ -6,6 +6,7 @@ export const envOperations = {
     path: '/v1/projects/{project}/env',
     summary: "The names of a project's variables",
     access: 'project',
+    query: (s) => s.envQuery,
     answer: (s) => s.envAnswer,
   },
   'env.update': {
@@ -13,6 +14,7 @@ export const envOperations = {
     path: '/v1/projects/{project}/env',
     summary: 'Set or remove variables for the next publish or restart',
     access: 'project',
+    query: (s) => s.envQuery,
     body: (s) => s.envPatch,
     answer: (s) => s.envAnswer,
   },
@@ -21,6 +23,7 @@ export const envOperations = {
     path: '/v1/projects/{project}/env/import',
     summary: 'Set variables from a .env file',
     access: 'project',
+    query: (s) => s.envQuery,
     repeatable: true,
     body: (s) => s.envImportBody,
     argument: 'dotenv',

@@ -6,6 +6,7 @@ import { projectOperations } from './projects.js';
 import { publishingOperations } from './publishing.js';
 import { runOperations } from './runs.js';
 import { serverOperations } from './server.js';
+import { snapshotOperations } from './snapshots.js';
 import { sourceOperations } from './sources.js';
 import { tokenOperations } from './tokens.js';
 import { webhookOperations } from './webhooks.js';
@@ -16,6 +17,7 @@ export const apiOperations = {
   ...deploymentOperations,
   ...projectOperations,
   ...runOperations,
+  ...snapshotOperations,
   ...envOperations,
   ...domainOperations,
   ...sourceOperations,

@@ -19,6 +19,8 @@ interface Projects {
   /** Sealed JSON. */
   env: string | null;
   has_volume: Generated<number>;
+  /** Sealed JSON: what each of its previews gets, unless it has a variable of that name itself. */
+  preview_env: string | null;
   sleep_after_seconds: number | null;
   /** Set on previews, as `expires_at` is until they are deleted. */
   parent_id: string | null;

@@ -1,4 +1,5 @@
 import type { Runtime } from '../runtime.js';
+import { createCopying } from './copying.js';
 import type { Engine } from './engine.js';
 import { createInstances } from './instances.js';
 import { createContainerPostgres } from './postgres.js';
@@ -21,5 +22,6 @@ export function createDockerRuntime(engine: Engine, scope: string): Runtime {
     },
     running: { ...createInstances(engine, workshop), run: workshop.run, endStrays: workshop.endStrays },
     volumes: workshop.volumes,
+    copying: createCopying(engine),
   };
 }

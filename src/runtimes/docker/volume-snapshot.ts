@@ -4,7 +4,7 @@ import { type Engine, ignoring } from './engine.js';
 import { BACKUP_TOOL, ours, PROJECT_LABEL, TOOL_PREFIX, volumeOf } from './names.js';
 import { findVolume, mountOf } from './volumes.js';
 
-const copierName = (projectId: string) => `${BACKUP_TOOL}${projectId}-`;
+export const copierName = (projectId: string) => `${BACKUP_TOOL}${projectId}-`;
 
 /** A tar of a volume at one moment. Its app is paused for as long as a copy on the engine's disk takes. */
 export async function snapshotVolume(

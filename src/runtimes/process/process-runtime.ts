@@ -7,6 +7,7 @@ import { takingTurns } from '../turns.js';
 import { packFolder, unpackFolder } from './archives.js';
 import { buildInFolder } from './build.js';
 import { withCommands } from './commands.js';
+import { createCopying } from './copying.js';
 import { createDependencyCache } from './dependency-cache.js';
 import { environmentOf } from './environment.js';
 import { discard, emptyTrash, foldersIn } from './folders.js';
@@ -84,6 +85,8 @@ export function createProcessRuntime({ config, scope, logger }: ProcessRuntimeDe
       },
       endStrays: (work) => endStrays(folders, work),
     },
+
+    copying: createCopying(folders, instances),
 
     volumes: {
       async remove({ id }) {

@@ -9,6 +9,7 @@ import { mountOf } from '../docker/volumes.js';
 import { createWorkshop } from '../docker/workshop.js';
 import type { InstanceSpec, Runtime } from '../runtime.js';
 import { createService, listNodes, listServices, ownNodeId } from './cluster.js';
+import { createSwarmCopying } from './copying.js';
 import { endService } from './end-service.js';
 import { createGuard, ON_GUARDED_NODE } from './guard.js';
 import { runOnNodes } from './jobs.js';
@@ -141,6 +142,8 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
         services.watch(onChange, signal);
       },
     },
+
+    copying: createSwarmCopying(engine),
 
     volumes: {
       async remove(volume) {

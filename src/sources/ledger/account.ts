@@ -26,6 +26,17 @@ export async function addBytes({ db }: Queries, accountId: string, bytes: number
     .execute();
 }
 
+/** Counts bytes that are kept outside the blob store, such as those of snapshots. They may be negative. */
+export async function addToAccount({ db }: Queries, accountId: string, bytes: number): Promise<void> {
+  await db
+    .insertInto('source_accounts')
+    .values({ account_id: accountId, bytes, turn: 0 })
+    .onConflict((conflict) =>
+      conflict.column('account_id').doUpdateSet({ bytes: sql`source_accounts.bytes + ${bytes}` }),
+    )
+    .execute();
+}
+
 export async function storedBytes({ db }: Queries, accountId: string): Promise<number> {
   const row = await db
     .selectFrom('source_accounts')

@@ -38,7 +38,7 @@ export function checkRoom(limit: number | null, used: number, more: number): voi
   const total = Math.ceil((used + more) / (MB / 100)) / 100;
   throw new ShiponceError(
     'storage_limit_reached',
-    `The account may store ${limit / MB} MB, and these files would take it to about ${total} MB. Delete a project, publish smaller files, or ask the operator to raise the limit.`,
+    `The account may store ${limit / MB} MB, and these files would take it to about ${total} MB. Delete a project or a snapshot, publish smaller files, or ask the operator to raise the limit.`,
   );
 }
 

@@ -5,7 +5,7 @@ import { bytes, columns, table, warn } from '../output.js';
 import { count, duration, orNone, size } from '../values.js';
 
 type Options = Partial<
-  Record<'projects' | 'storage' | 'requests' | 'buildTime' | 'parallelBuilds' | 'parallelRuns', number>
+  Record<'projects' | 'storage' | 'appDisk' | 'requests' | 'buildTime' | 'parallelBuilds' | 'parallelRuns', number>
 > & {
   name?: string;
   email?: string;
@@ -16,6 +16,7 @@ const withDetails = (command: Command) =>
     .option('--email <address>', 'where failure emails go')
     .option('--projects <count>', 'most projects, or none', orNone(count))
     .option('--storage <size>', 'most storage, such as 2GB, or none', orNone(size))
+    .option('--app-disk <size>', 'most files and database for each app, such as 5GB, or none', orNone(size))
     .option('--requests <count>', 'most API requests a minute, or none', orNone(count))
     .option('--build-time <duration>', 'longest build, such as 15m, or none', orNone(duration))
     .option('--parallel-runs <count>', 'most scheduled runs and commands at once, or none', orNone(count))
@@ -26,6 +27,7 @@ function limitsOf(options: Options): Partial<Limits> {
   return {
     projects: limit(options.projects),
     storageBytes: limit(options.storage),
+    appDiskBytes: limit(options.appDisk),
     requestsPerMinute: limit(options.requests),
     buildSeconds: limit(options.buildTime),
     parallelBuilds: limit(options.parallelBuilds),
@@ -40,6 +42,7 @@ const details = (account: Account) => ({
     ['Email', account.email],
     ['Projects', account.limits.projects ?? 'no limit'],
     ['Storage', account.limits.storageBytes ? bytes(account.limits.storageBytes) : 'no limit'],
+    ['Disk for each app', account.limits.appDiskBytes ? bytes(account.limits.appDiskBytes) : 'no limit'],
     ['Requests a minute', account.limits.requestsPerMinute ?? 'no limit'],
     ['Build seconds', account.limits.buildSeconds ?? 'no limit'],
     ['Parallel builds', account.limits.parallelBuilds ?? 'no limit'],

@@ -1,10 +1,13 @@
 import type { Command } from 'commander';
+import { shellWord } from '../../../files/shell-word.js';
 import { action, type ProjectOption, projectAction, projectOr, withProject } from '../action.js';
 import { changeReport, liveAt } from '../change-report.js';
+import { CliError } from '../cli-error.js';
 import { confirm } from '../confirm.js';
 import { findDeployment } from '../find-deployment.js';
 import { followWithProgress } from '../follow-with-progress.js';
 import { warn } from '../output.js';
+import { restoreSnapshot } from './snapshots.js';
 
 export function changeCommands(program: Command): void {
   const cancel = withProject(program.command('cancel'))
@@ -30,18 +33,36 @@ export function changeCommands(program: Command): void {
 
   const rollback = withProject(program.command('rollback'))
     .description("bring back an earlier deployment's files and env, with no rebuild")
-    .argument('[deployment]', 'its id or number (default: the version before the live one)');
-  action<ProjectOption>(rollback, async ({ client, args: [reference], options }) => {
-    const target = reference
-      ? await findDeployment(client, reference, options.project)
-      : await client.rollbackTarget(await projectOr(client, options.project));
-    warn(`Rolling "${target.project}" back to deployment #${target.number} (${target.id})`);
-    const result = await followWithProgress((run) => client.rollback(target.project, { deploymentId: target.id }, run));
-    const env = result.envDiffers?.length
-      ? `\nIt runs with its own env. These differ from today's, which the next publish uses: ${result.envDiffers.join(', ')}`
-      : '';
-    return changeReport(client, result, liveAt(result) + env);
-  });
+    .argument('[deployment]', 'its id or number (default: the version before the live one)')
+    .option('--with-data', 'also restore the last snapshot from when it was live')
+    .option('-y, --yes', 'do not ask about the data');
+  action<ProjectOption & { withData?: boolean; yes?: boolean }>(
+    rollback,
+    async ({ client, args: [reference], options }) => {
+      const target = reference
+        ? await findDeployment(client, reference, options.project)
+        : await client.rollbackTarget(await projectOr(client, options.project));
+      warn(`Rolling "${target.project}" back to deployment #${target.number} (${target.id})`);
+      const [snapshot] = (await client.snapshots.list(target.project, { deploymentId: target.id })).snapshots;
+      if (options.withData) {
+        if (snapshot) return restoreSnapshot(client, target.project, snapshot, { withRelease: true, yes: options.yes });
+        throw new CliError(
+          'not_found',
+          `No snapshot is kept from when #${target.number} was live, so nothing was changed. Roll back without --with-data, or choose one from \`shiponce snapshots\`.`,
+        );
+      }
+      const result = await followWithProgress((run) =>
+        client.rollback(target.project, { deploymentId: target.id }, run),
+      );
+      const env = result.envDiffers?.length
+        ? `\nIt runs with its own env. These differ from today's, which the next publish uses: ${result.envDiffers.join(', ')}`
+        : '';
+      const data = snapshot
+        ? `\nTo take its data back too: shiponce snapshots restore ${snapshot.number} --project ${shellWord(target.project)}`
+        : '';
+      return changeReport(client, result, liveAt(result) + env + data);
+    },
+  );
 
   const restart = program
     .command('restart')

@@ -3,22 +3,23 @@ import type { Command } from 'commander';
 import type { EnvAnswer } from '../../../contract/projects.js';
 import { messageOf } from '../../../errors/error.js';
 import { shellWord } from '../../../files/shell-word.js';
-import { projectAction, type Report } from '../action.js';
+import { type Invocation, projectAction, type Report } from '../action.js';
 import { CliError } from '../cli-error.js';
 import { readSecret } from '../confirm.js';
 
 export function envCommands(program: Command): void {
   const env = program.command('env').description("manage a project's variables and secrets");
 
-  projectAction(env.command('list').description('list the names; values never leave the server'), async (call) =>
-    listing(call.project, await call.client.env.list(call.project)),
+  envAction(
+    env.command('list').description('list the names; values never leave the server'),
+    ({ client, project }, which) => client.env.list(project, which),
   );
 
   const set = env
     .command('set')
     .description('set variables; a lone NAME reads its value from a prompt or standard input')
     .argument('<NAME=value...>');
-  projectAction(set, async ({ client, project, args }) => {
+  envAction(set, async ({ client, project, args }, which) => {
     const pairs = args.map((arg) => /^([^=]*)(?:=(.*))?$/s.exec(arg)?.slice(1) ?? []);
     if (pairs.length > 1 && pairs.some(([, value]) => value === undefined)) {
       throw new CliError(
@@ -27,12 +28,12 @@ export function envCommands(program: Command): void {
       );
     }
     const values = await Promise.all(pairs.map(async ([name = '', value]) => [name, value ?? (await askFor(name))]));
-    return listing(project, await client.env.update(project, Object.fromEntries(values)));
+    return client.env.update(project, Object.fromEntries(values), which);
   });
 
   const unset = env.command('unset').description('remove variables').argument('<NAME...>');
-  projectAction(unset, async ({ client, project, args }) => {
-    const { names } = await client.env.list(project);
+  envAction(unset, async ({ client, project, args }, which) => {
+    const { names } = await client.env.list(project, which);
     const unknown = args.filter((name) => !names.includes(name));
     if (unknown.length) {
       throw new CliError(
@@ -40,13 +41,27 @@ export function envCommands(program: Command): void {
         `"${project}" has no ${unknown.join(', ')}, so nothing was removed. See \`shiponce env list\`.`,
       );
     }
-    return listing(project, await client.env.update(project, Object.fromEntries(args.map((name) => [name, null]))));
+    return client.env.update(project, Object.fromEntries(args.map((name) => [name, null])), which);
   });
 
   const load = env.command('import').description('set the variables in a .env file').argument('<file>');
-  projectAction(load, async ({ client, project, args: [file = ''] }) =>
-    listing(project, await client.env.import(project, readEnvFile(file))),
+  envAction(load, ({ client, project, args: [file = ''] }, which) =>
+    client.env.import(project, readEnvFile(file), which),
   );
+}
+
+type Which = { previews?: boolean };
+
+/** A command that ends by listing the project's variables, or with `--previews` those of all its previews. */
+function envAction(
+  command: Command,
+  run: (call: Invocation<Which> & { project: string }, which: Which) => Promise<EnvAnswer>,
+): void {
+  command.option('--previews', "the variables that all of the project's previews get");
+  projectAction<Which>(command, async (call) => {
+    const { previews } = call.options;
+    return listing(call.project, await run(call, { previews }), previews);
+  });
 }
 
 async function askFor(name: string): Promise<string> {
@@ -63,8 +78,10 @@ function readEnvFile(file: string): string {
   }
 }
 
-function listing(project: string, answer: EnvAnswer): Report {
-  const lines = answer.names.length ? answer.names : [`"${project}" has no variables.`];
+function listing(project: string, answer: EnvAnswer, previews?: boolean): Report {
+  const lines = answer.names.length
+    ? answer.names
+    : [`"${project}" has no variables${previews ? ' for previews' : ''}.`];
   const pending = answer.pending.length
     ? `\n\nPublish "${project}" or run \`shiponce restart ${shellWord(project)}\` to apply the changes to: ${answer.pending.join(', ')}`
     : '';

@@ -22,9 +22,10 @@ export function publishCommands(program: Command): void {
   });
 
   const preview = withProject(program.command('preview'))
-    .description("publish a folder to an expiring URL, without the live app's env or volume")
+    .description("publish a folder to an expiring URL, without the live app's env or data")
     .argument('[dir]', 'the folder (default: the current one)')
     .option('--label <label>', 'names the preview; the same label keeps its URL', 'preview')
+    .option('--copy-data', "give it a copy of the project's files and database")
     .option('--expires <duration>', 'how long it lasts (default: 1d)', duration)
     .option('--force', 'build even if these files are live');
   action<PublishOptions>(preview, async ({ client, args: [dir = '.'], options }) => {
