@@ -74,6 +74,9 @@ export async function republishWholeApp(start, { republishes: last = 30, api } =
     expect(errors).toEqual([]);
     expect(new Set(answers.map(({ version }) => version)).size).toBe(last + 1);
   }
+  // The schedule is due every minute.
+  const runs = async () => (await read(url, '/api')).store.runs;
+  await expect.poll(runs, { timeout: 120_000, interval: 250 }).not.toEqual([]);
   return server;
 }
 
