@@ -10,12 +10,14 @@ import {
 import type { Config } from '../config/config.js';
 import { packageVersion } from '../config/version.js';
 import { ShiponceError } from '../errors/error.js';
+import { Incoming } from '../gateway/serving/http1.js';
 import type { App } from './app.js';
 import { sendProblem } from './problems.js';
 
 /** An HTTP server with the API's conventions and no routes yet. */
 export async function createApp({ config, logger }: { config: Config; logger: FastifyBaseLogger }): Promise<App> {
   const app = Fastify({
+    http: { IncomingMessage: Incoming },
     loggerInstance: logger,
     logController: new LogController({ disableRequestLogging: true }),
     trustProxy: ['loopback', ...config.trustedProxies],

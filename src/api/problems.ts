@@ -23,7 +23,7 @@ export function sendProblem(cause: Error, request: FastifyRequest, reply: Fastif
     );
 }
 
-function explain(error: Error & Partial<FastifyError>, request: FastifyRequest): ShiponceError {
+export function explain(error: Error & Partial<FastifyError>, request: FastifyRequest): ShiponceError {
   if (error instanceof ShiponceError) return error;
   if (error instanceof DatabaseAway)
     return new ShiponceError('unavailable', 'The database does not answer. Live apps keep serving; try again shortly.');

@@ -2,6 +2,7 @@ import { apiOperations } from '../contract/operations/index.js';
 import { serverOperations } from '../contract/operations/server.js';
 import { messageOf, ShiponceError } from '../errors/error.js';
 import type { App } from './app.js';
+import { attachRoute } from './attach.js';
 import { protect } from './auth.js';
 import { bind } from './bind.js';
 import { createApp } from './create-app.js';
@@ -27,6 +28,7 @@ export async function monitoringApp(deps: MonitoringDeps): Promise<App> {
 export async function apiApp(deps: ApiDeps): Promise<App> {
   const app = await monitoringApp(deps);
   bind(app, apiOperations, apiHandlers(deps));
+  attachRoute(app, deps);
   mcpRoutes(app);
   await workspaceRoutes(app);
   return app;

@@ -10,6 +10,7 @@ import { mcpCommand } from './commands/mcp.js';
 import { operationCommands } from './commands/operations.js';
 import { projectCommands } from './commands/projects.js';
 import { publishCommands } from './commands/publish.js';
+import { runCommands } from './commands/runs.js';
 import { serveCommand } from './commands/serve.js';
 import { snapshotCommands } from './commands/snapshots.js';
 import { tokenCommands } from './commands/tokens.js';
@@ -31,6 +32,7 @@ export function createProgram(): Command {
   snapshotCommands(program);
   envCommands(program);
   domainCommands(program);
+  runCommands(program);
 
   program.commandsGroup('Access:');
   loginCommands(program);

@@ -11,7 +11,7 @@ const MAX_PIPELINED = 256;
 type Handle = (request: IncomingMessage, response: ServerResponse, upgrade?: Buffer) => void;
 
 /** A request that offers `Upgrade: h2c`, or an upgrade along with a body, is served as a plain one. */
-class Incoming extends IncomingMessage {
+export class Incoming extends IncomingMessage {
   declare offersUpgrade: boolean;
 
   get upgrade(): boolean {
