@@ -9,6 +9,8 @@ import { nextDue } from './due-times.js';
 import { insertRun, stopRun, timeNow, unfinishedRuns, writeEnding } from './rows.js';
 
 const FIRED_AT_ONCE = 100;
+/** How long the runs of a service that is gone are kept, as a rollback may bring it back. */
+const REMOVED_SERVICE_MS = 7 * 86_400_000;
 
 export const schedulesOf = ({ db }: Queries, projectId: string) =>
   db.selectFrom('schedules').selectAll().where('project_id', '=', projectId).orderBy('service');
@@ -45,6 +47,17 @@ export async function followPromotion(tx: Queries, projectId: string): Promise<v
     if (!release || (run.status === 'queued' && !kept.has(run.service)))
       await stopRun(tx, run, { status: 'cancelled', reason });
   }
+  if (!release) return;
+  await db
+    .deleteFrom('runs')
+    .where('project_id', '=', projectId)
+    .where(
+      'service',
+      'not in',
+      release.services.map(({ name }) => name),
+    )
+    .where('finished_at', '<', now - REMOVED_SERVICE_MS)
+    .execute();
 }
 
 /** Gives each schedule whose time has come its run. Returns whether more may be due. */

@@ -1,7 +1,11 @@
-import { expect, test } from 'vitest';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { cliUser } from '../support/cli.js';
 import { onEachDatabase } from '../support/databases.js';
+import { folder } from '../support/folders.js';
 import { startReceiver } from '../support/receiver.js';
 import { testServer } from '../support/server.js';
+import { startSmtp } from '../support/smtp.js';
 import { clientOf, liveShop, scheduledApp } from './rig.js';
 
 const SHORT_LEASE = { SHIPONCE_LEASE_SECONDS: '4', SHIPONCE_HEARTBEAT_SECONDS: '1' };
@@ -61,7 +65,7 @@ onEachDatabase('a schedule', (dialect) => {
   });
 });
 
-test('a changed schedule makes up nothing, and an unchanged one keeps its missed run', async () => {
+test('a changed schedule counts from the publish, and an unchanged one keeps its place', async () => {
   const { client, database, publish } = await liveShop();
   const nextAt = async () => (await client.schedules.list('shop'))[0].nextAt;
   await database.db
@@ -177,8 +181,10 @@ test('a deployment that needs the volume waits for a run, then stops it, and hol
 });
 
 test('a failure is reported at once, and then about once a day', async () => {
-  const receiver = await startReceiver();
+  const [receiver, smtp] = [await startReceiver(), await startSmtp()];
+  onTestFinished(smtp.stop);
   const { client, ended, database, server } = await liveShop(scheduledApp('bad'), {
+    ...smtp.env,
     SHIPONCE_WEBHOOK_PRIVATE_RANGES: '127.0.0.1',
   });
   await server.api('POST', '/v1/webhooks', { url: receiver.url });
@@ -196,6 +202,8 @@ test('a failure is reported at once, and then about once a day', async () => {
     .toMatchObject(
       [first, dayLater].map((run) => ({ type: 'run.failed', data: { run, deployment: { project: 'shop' } } })),
     );
+  await expect.poll(() => smtp.messages.map(({ text }) => /run (\w+),/.exec(text)[1])).toEqual([first.id, dayLater.id]);
+  expect(smtp.messages[0].text).toMatch(/exit code 3.*key \[masked\]/s);
   expect((await server.api('GET', '/metrics')).body).toContain('shiponce_schedules{state="failing"} 1');
 });
 
@@ -209,4 +217,46 @@ test('a release command is a run', async () => {
     { kind: 'release', status: 'failed', exitCode: 3, deploymentId: failed.id },
   ]);
   expect(await client.runs.output(all[1].id)).toContain('version bad');
+});
+
+test("old runs go, and a removed service's too", async () => {
+  const { client, database, ended, runs, publish } = await liveShop();
+  const { id: project_id } = await database.db.selectFrom('projects').select('id').executeTakeFirstOrThrow();
+  const old = { project_id, kind: 'schedule', status: 'succeeded', created_at: 0, finished_at: 0 };
+  const rows = Array.from({ length: 60 }, (_, number) => ({
+    ...old,
+    id: `x${number}`,
+    number,
+    service: number ? 'digest' : 'gone',
+  }));
+  await database.db.insertInto('runs').values(rows).execute();
+  await ended(await client.schedules.run('shop', 'digest'));
+  expect((await runs()).map(({ number }) => number)).toEqual(Array.from({ length: 50 }, (_, index) => 11 + index));
+  const rest = async () => (await client.runs.list('shop', { cursor: '11' })).runs.map(({ service }) => service);
+  expect(await rest()).toEqual(['gone']);
+  await publish(scheduledApp(2));
+  expect(await rest()).toEqual([]);
+});
+
+test('after a restore, the run that was under way has failed, and the one that waited runs', async () => {
+  const { server, client, barrier, alive } = await liveShop(scheduledApp(1), SHORT_LEASE);
+  barrier.hold('job');
+  const first = await client.schedules.run('shop', 'digest');
+  await expect.poll(() => client.runs.output(first.id)).toContain('reached job');
+  const second = await client.schedules.run('shop', 'digest');
+  const file = join(folder(), 'backup.tar.gz');
+  expect((await cliUser(server.env)(['backup', file])).exitCode).toBe(0);
+  for (const { id } of [second, first]) await client.runs.cancel(id);
+  await server.stop();
+  expect(alive()).toEqual([false]);
+  barrier.release('job');
+
+  const env = { ...server.env, SHIPONCE_DATA_DIR: join(folder(), 'new') };
+  expect((await cliUser(env)(['restore', file])).exitCode).toBe(0);
+  const { runs } = clientOf(await testServer(env));
+  expect((await runs.get(second.id, { wait: 30 })).status).toBe('succeeded');
+  expect([(await runs.get(first.id)).status, await runs.output(first.id)]).toEqual([
+    'failed',
+    'key [masked]\nreached job\n',
+  ]);
 });
