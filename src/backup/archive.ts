@@ -1,10 +1,11 @@
-import { createReadStream, createWriteStream } from 'node:fs';
+import { createWriteStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import { ShiponceError } from '../errors/error.js';
 import { TAR_END, tarEntry } from '../files/tar.js';
 import { tarMembers } from '../sources/archives/tar.js';
+import { encrypting, openBackup } from './encryption.js';
 
 /** A tar entry must state its size first, so a stream is stored as entries `<name>.0`, `<name>.1`… of about this size. */
 const PART_BYTES = 4 * 2 ** 20;
@@ -15,11 +16,17 @@ export type AddItem = (name: string, content: Content) => Promise<void>;
 /** From `add`: the archive failed or was stopped, and the item's source is not at fault. */
 export class ArchiveClosed extends Error {}
 
-/** Writes a new tar.gz that only its owner can read, from the items that `fill` adds one after another. */
-export async function writeArchive<T>(path: string, signal: AbortSignal, fill: (add: AddItem) => Promise<T>) {
+/** Writes a new tar.gz that only its owner can read, from the items that `fill` adds one after another, and encrypts it to any `recipients`. */
+export async function writeArchive<T>(
+  path: string,
+  signal: AbortSignal,
+  fill: (add: AddItem) => Promise<T>,
+  recipients: string[] = [],
+) {
+  const encrypt = encrypting(recipients);
   const tar = createGzip({ level: 1, chunkSize: 2 ** 18 });
   const file = createWriteStream(path, { flags: 'wx', mode: 0o600, flush: true });
-  const written = pipeline(tar, file, { signal });
+  const written = pipeline(tar, encrypt, file, { signal });
 
   async function addPart(path: string, chunks: Uint8Array[]): Promise<void> {
     const size = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
@@ -62,10 +69,11 @@ export async function writeArchive<T>(path: string, signal: AbortSignal, fill: (
 export async function* readArchive(
   path: string,
   signal: AbortSignal,
+  keys?: string,
 ): AsyncGenerator<{ name: string; content: Readable }> {
   const tar = createGunzip({ chunkSize: 2 ** 18 });
   // Its error also ends the pieces, which is where it is thrown.
-  pipeline(createReadStream(path), tar, { signal }).catch(() => {});
+  pipeline(await openBackup(path, keys), tar, { signal }).catch(() => {});
   const pieces = namesAndBytes(tar);
   try {
     let name = (await pieces.next()).value;

@@ -16,7 +16,7 @@ import { copyTables } from './tables.js';
 import { type Restoring, unpack } from './unpack.js';
 import { verify } from './verify.js';
 
-export type RestoreOptions = Pick<Restoring, 'reuse' | 'signal'>;
+export type RestoreOptions = Pick<Restoring, 'reuse' | 'keys' | 'signal'>;
 
 /** Sets up an empty machine from a backup. If it fails, it takes back what it did. */
 export async function restore(
@@ -39,13 +39,12 @@ export async function restore(
     const scratch = join(config.dataDir, 'restoring');
     await mkdir(scratch, { mode: 0o700 });
     const staged = join(scratch, DATABASE);
-    const contents = await verify(file, staged, options.signal);
+    const contents = await verify(file, staged, options.signal, options.keys);
     const installationId = await using(staged, forgetProcesses);
-    const volumes = await using(staged, ({ db }) =>
-      db.selectFrom('volumes').select(['id', 'project_id as projectId']).execute(),
-    );
     await writeKeys(config, contents.keys);
-    const notes = await unpack(file, { ...options, config, contents, installationId, volumes, scratch, undo });
+    const notes = await using(staged, (database) =>
+      unpack(file, { ...options, config, contents, installationId, database, scratch, undo }),
+    );
 
     // The database comes last: until it is there, no server takes this for the installation.
     options.signal.throwIfAborted();
@@ -102,7 +101,9 @@ function forgetProcesses(database: Database): Promise<string> {
       .set((eb) => ({ owner: null, heartbeat_at: null, fence: eb('fence', '+', 1) }))
       .where('owner', 'is not', null)
       .execute();
-    for (const table of ['gateways', 'instances', 'collection_pauses'] as const) await db.deleteFrom(table).execute();
+    for (const table of ['gateways', 'instances', 'collection_pauses', 'restores'] as const)
+      await db.deleteFrom(table).execute();
+    await db.updateTable('project_data').set({ holder: null }).execute();
     const installationId = await installationIdOf(tx);
     if (!installationId) throw new Error('The database in this backup belongs to no installation.');
     return installationId;

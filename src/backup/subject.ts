@@ -1,4 +1,7 @@
+import { pino } from 'pino';
 import type { Config } from '../config/config.js';
+import { createAppDatabases } from '../data/postgres/app-databases.js';
+import type { Keeping } from '../data/snapshots/hold.js';
 import type { Database } from '../database/database.js';
 import type { Runtime } from '../runtimes/runtime.js';
 import { isDatabaseKey } from '../secrets/check-key.js';
@@ -14,6 +17,9 @@ export interface Subject {
   blobs: BlobStore;
   /** Not called for static sites, which can so be backed up while an engine is down. */
   runtime(): Promise<Runtime>;
+  /** For projects' data. It too needs the runtime. */
+  keeping(): Promise<Keeping>;
+  close(): Promise<void>;
 }
 
 /** Refuses settings that lead to no installation, since a backup of nothing would pass for a good one. */
@@ -27,11 +33,26 @@ export async function subjectOf(config: Config, database: Database | undefined):
   if (!secretKey || !(await isDatabaseKey(database, new Keyring(secretKey)))) {
     throw new Error(`The database's secret key is not in SHIPONCE_SECRET_KEY or ${config.dataDir}. ${sameSettings}`);
   }
-  let runtime: ReturnType<Subject['runtime']> | undefined;
+  let opened: Promise<Keeping> | undefined;
+  const keeping = () => (opened ??= keepingOf(config, database, { installationId, secretKey }));
   return {
     database,
     keys: { secretKey, adminToken },
     blobs: await openBlobStore(config),
-    runtime: () => (runtime ??= runtimeOf(config, installationId)),
+    runtime: async () => (await keeping()).runtime,
+    keeping,
+    // One that failed to open has told its caller so.
+    close: async () => (await opened?.catch(() => undefined))?.databases.close(),
   };
+}
+
+/** Close its `databases` afterwards. */
+export async function keepingOf(
+  config: Config,
+  database: Database,
+  { installationId, secretKey }: { installationId: string; secretKey: string },
+): Promise<Keeping> {
+  const runtime = await runtimeOf(config, installationId);
+  const deps = { config, database, runtime, keyring: new Keyring(secretKey), logger: pino({ level: 'silent' }) };
+  return { config, database, runtime, databases: createAppDatabases(deps) };
 }

@@ -8,5 +8,6 @@ export function reasonOf({ reason, before }: Snapshot): string {
     restore: `before restore${deployment}`,
     daily: 'daily',
     request: 'on request',
+    backup: 'from a backup',
   }[reason];
 }

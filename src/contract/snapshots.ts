@@ -5,8 +5,10 @@ export const snapshotSchema = z.object({
   id: z.string(),
   number: z.number().describe("Counts the project's snapshots from 1."),
   reason: z
-    .enum(['deployment', 'restore', 'daily', 'request'])
-    .describe('It was taken before a deployment, before a restore, on the schedule, or on request.'),
+    .enum(['deployment', 'restore', 'daily', 'request', 'backup'])
+    .describe(
+      'It was taken before a deployment, before a restore, on the schedule or on request, or it came from a backup.',
+    ),
   before: z.number().nullable().describe('The number of the deployment that it was taken for.'),
   release: z
     .object({

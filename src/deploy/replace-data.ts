@@ -1,6 +1,6 @@
 import type { Claim } from '../claim/claim.js';
 import { type Hold, holdingData, readRestore } from '../data/snapshots/hold.js';
-import { matchVolumes, type PutBack, preparingPutBack } from '../data/snapshots/put-back.js';
+import { addVolumesLike, type PutBack, preparingPutBack } from '../data/snapshots/put-back.js';
 import { copyData, hasData, record, refuseDuringRestore } from '../data/snapshots/take.js';
 import { volumesOf } from '../data/volumes.js';
 import type { Queries } from '../database/database.js';
@@ -122,7 +122,7 @@ export async function undoReplacement(
 
 /** Gives a preview volumes like its project's, which its build then finds for its services. */
 export function prepareCopy(claim: Claim<string>): Promise<void> {
-  return claim.write(async (tx, { id, parent_id }) => matchVolumes(tx, await volumesOf(tx, parent_id ?? ''), id));
+  return claim.write(async (tx, { id, parent_id }) => addVolumesLike(tx, await volumesOf(tx, parent_id ?? ''), id));
 }
 
 const readSnapshot = ({ db }: Queries, id: string) =>

@@ -42,7 +42,7 @@ export async function withSnapshotFirst(hosting: Hosting, claim: Claim<string>, 
 async function needsSnapshot(hosting: Hosting, claim: Claim<string>): Promise<boolean> {
   const { projectId, deploymentId, kind, builds } = claim;
   // A rename or a plain restart runs the same code in the same way.
-  if (!(builds || kind === 'rollback') || !(await hasData(hosting, projectId))) return false;
+  if (!(builds || kind === 'rollback' || kind === 'restore') || !(await hasData(hosting, projectId))) return false;
   if (!(await isWithinReach(hosting, projectId))) {
     claim.warn({ code: 'no_snapshot', message: `No snapshot was taken before this deployment. ${OUT_OF_REACH}` });
     return false;

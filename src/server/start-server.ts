@@ -96,6 +96,10 @@ async function startRoles(config: Config, logger: Logger, parts: Parts): Promise
     const { startRenewal } = await import('../certificates/renewal.js');
     orchestrating.add(startNotifier(base));
     orchestrating.add(startRenewal(base));
+    if (config.backupS3Url) {
+      const { startBackups } = await import('../backup/schedule.js');
+      orchestrating.add(startBackups({ ...base, installationId }));
+    }
     orchestrating.add(await startOrchestrator({ ...base, publishing, sources, ...running, owner: id }));
   }
   return { login, runtime: running ? running.runtime.name : undefined };

@@ -4,11 +4,10 @@ import { ensureDataRow, updateDataRow } from '../data/snapshots/hold.js';
 import { asVolume, isWithinReach } from '../data/snapshots/store.js';
 import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
-import { EMAIL } from '../database/tables/notifications.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { limitsIn } from '../identity/views.js';
 import { recipientOf } from '../notifications/failure-email.js';
-import type { Email } from '../notifications/mailer.js';
+import { enqueueEmail } from '../notifications/outbox.js';
 import { lockProject } from '../projects/rows.js';
 import { markRouteChanged } from '../routing/changes.js';
 import type { Hosting } from './hosting.js';
@@ -80,12 +79,11 @@ async function stopFull({ config, logger }: Hosting, tx: Queries, project: Proje
   logger.warn({ project: project.name, account: project.account_id }, 'An app is over its limit on disk use');
   const to = config.smtpUrl && (await recipientOf(tx, config, project.account_id));
   if (!to) return;
-  const email: Email = { to, subject: `Shiponce: ${project.name} is over its disk limit`, text: `${message}\n` };
-  await tx.db
-    .insertInto('outbox')
-    .values({ id: newId('m'), destination: EMAIL, payload: JSON.stringify(email), due_at: tx.now, created_at: tx.now })
-    .execute();
-  tx.announce('outbox');
+  await enqueueEmail(tx, newId('m'), {
+    to,
+    subject: `Shiponce: ${project.name} is over its disk limit`,
+    text: `${message}\n`,
+  });
 }
 
 async function resume(tx: Queries, { id }: ProjectRow): Promise<void> {

@@ -82,7 +82,7 @@ export const accessTable = ({ deployment, archive, blob, receiver }) => ({
   // The owner's site has no data. test/snapshots/api.test.ts tries these routes on real snapshots.
   [`GET ${P}/snapshots`]: hidden,
   [`POST ${P}/snapshots`]: { ...hidden, owner: '409 no_data' },
-  [`DELETE ${P}/snapshots/:id`]: { ...wholeAccount(NOT_FOUND), owner: NOT_FOUND },
+  [`DELETE ${P}/snapshots/:id`]: { ...hidden, owner: NOT_FOUND },
   [`POST ${P}/restore`]: { ...hidden, owner: NOT_FOUND, body: { snapshotId: 's0' } },
   [`GET ${P}/env`]: hidden,
   [`PATCH ${P}/env`]: { ...strangersOwn('200'), body: { ADDED: '1' } },

@@ -5,8 +5,6 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { readArchive, writeArchive } from '../../src/backup/archive.js';
-import { backUp } from '../../src/backup/back-up.js';
-import { restore } from '../../src/backup/restore.js';
 import { readConfig } from '../../src/config/config.js';
 import { openDatabase } from '../../src/database/open.js';
 import { openBlobStore } from '../../src/sources/blob-store.js';
@@ -16,6 +14,10 @@ import { emptyDatabase, postgresUrl } from '../support/databases.js';
 import { folder } from '../support/folders.js';
 import { hasS3, testBucket } from '../support/s3.js';
 import { spawnServer } from '../support/server-process.js';
+
+// The built ones, as they run the copier's program from beside themselves.
+const { backUp } = await import(join(process.env.SHIPONCE_TEST_BUILD, 'backup/back-up.js'));
+const { restore } = await import(join(process.env.SHIPONCE_TEST_BUILD, 'backup/restore.js'));
 
 const { signal } = new AbortController();
 const home = mkdtempSync(join(tmpdir(), 'shiponce-test-'));
@@ -61,7 +63,7 @@ test.each([
 });
 
 test('a newer format asks for an upgrade', async () => {
-  await expectRefusal(await altered((name) => (name === 'shiponce-backup.json' ? ['{"format":2}'] : null)), 'Upgrade');
+  await expectRefusal(await altered((name) => (name === 'shiponce-backup.json' ? ['{"format":3}'] : null)), 'Upgrade');
 });
 
 test('a data folder in use, and another secret key, are refused', async () => {

@@ -49,11 +49,13 @@ for name in ("account", "container", "object"):
 
 proxy = serve("proxy", eventlet.listen(("127.0.0.1", int(port))), f"""
 [pipeline:main]
-pipeline = s3api tempauth proxy-server
+pipeline = s3api tempauth slo proxy-server
 [filter:s3api]
 use = egg:swift#s3api
-allow_multipart_uploads = false
+min_segment_size = 1024
 max_bucket_listing = 10
+[filter:slo]
+use = egg:swift#slo
 [filter:tempauth]
 use = egg:swift#tempauth
 user_{account}_{user} = {secret} .admin

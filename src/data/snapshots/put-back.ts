@@ -9,6 +9,12 @@ import type { Copy } from './take.js';
 /** Replaces a project's data. It is safe to repeat, and nothing may use the data meanwhile. */
 export type PutBack = () => Promise<void>;
 
+/** What is to stay as it is. */
+export interface Left {
+  volumes: Set<string>;
+  database: boolean;
+}
+
 /**
  * Does all that leaves the target's data alone, such as loading the database beside the live one, and then hands `use`
  * the step that replaces it. The copy is in the held project's store, and the target is that project or its preview.
@@ -16,24 +22,24 @@ export type PutBack = () => Promise<void>;
 export async function preparingPutBack(
   keeping: Keeping,
   hold: Hold,
-  { copy, targetId }: { copy: Copy; targetId: string },
+  { copy, targetId, leave }: { copy: Copy; targetId: string; leave?: Left },
   use: (putBack: PutBack) => Promise<void>,
 ): Promise<void> {
   const { database, databases } = keeping;
   const staged = await withStore(keeping, hold, {}, async (copier) => {
-    const dump = await getDump(copier, copy.id);
+    const dump = leave?.database ? undefined : await getDump(copier, copy.id);
     return dump && databases.stage(targetId, dump, { signal: hold.signal });
   });
 
   async function putBack(): Promise<void> {
     const sources = await hold.write((tx) => matchVolumes(tx, JSON.parse(copy.volumes), targetId));
-    const write = (await volumesOf(database, targetId)).map(asVolume);
+    const write = (await volumesOf(database, targetId)).filter(({ id }) => !leave?.volumes.has(id)).map(asVolume);
     if (write.length > 0) {
       await withStore(keeping, hold, { write }, ({ call, paths }) =>
         call(
           'putBack',
           copy.id,
-          Object.fromEntries(write.map(({ id }) => [sources.get(id) ?? id, paths[id] as string])),
+          Object.fromEntries(write.map(({ id }) => [sources.get(id)?.id ?? id, paths[id] as string])),
         ),
       );
     }
@@ -48,20 +54,39 @@ export async function preparingPutBack(
   }
 }
 
-/** Gives the target a row like each of these, and returns the ids of the rows that its own stand for. */
-export async function matchVolumes(tx: Queries, rows: VolumeRow[], targetId: string): Promise<Map<string, string>> {
+/** For each of these rows, the id of the target's volume that stands for it, which may be a new one. */
+async function counterparts(tx: Queries, rows: VolumeRow[], targetId: string): Promise<Map<string, VolumeRow>> {
   const present = await volumesOf(tx, targetId);
-  const sources = new Map<string, string>();
-  for (const { id: sourceId, project_id, ...rest } of rows) {
-    const isLike = (row: VolumeRow) => !sources.has(row.id) && row.owner === rest.owner && row.path === rest.path;
-    const id = project_id === targetId ? sourceId : (present.find(isLike)?.id ?? newId('v'));
-    sources.set(id, sourceId);
+  const pairs = new Map<string, VolumeRow>();
+  for (const row of rows) {
+    const isLike = ({ id, owner, path }: VolumeRow) => !pairs.has(id) && owner === row.owner && path === row.path;
+    pairs.set(row.project_id === targetId ? row.id : (present.find(isLike)?.id ?? newId('v')), row);
+  }
+  return pairs;
+}
+
+/** Gives the target the volumes that it lacks of these, so that a build finds them for its services. */
+export async function addVolumesLike(
+  tx: Queries,
+  rows: VolumeRow[],
+  targetId: string,
+): Promise<Map<string, VolumeRow>> {
+  const pairs = await counterparts(tx, rows, targetId);
+  for (const [id, row] of pairs) {
     await tx.db
       .insertInto('volumes')
-      .values({ ...rest, id, project_id: targetId })
-      .onConflict((conflict) => conflict.column('id').doUpdateSet(rest))
+      .values({ ...row, id, project_id: targetId })
+      .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
   if (rows.length > 0) await tx.db.updateTable('projects').set({ has_volume: 1 }).where('id', '=', targetId).execute();
-  return sources;
+  return pairs;
+}
+
+/** Makes the target's rows say what these do. */
+async function matchVolumes(tx: Queries, rows: VolumeRow[], targetId: string): Promise<Map<string, VolumeRow>> {
+  const pairs = await addVolumesLike(tx, rows, targetId);
+  for (const [id, { id: _, project_id, ...rest }] of pairs)
+    await tx.db.updateTable('volumes').set(rest).where('id', '=', id).execute();
+  return pairs;
 }

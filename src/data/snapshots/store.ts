@@ -30,7 +30,7 @@ export const OUT_OF_REACH =
 /** Runs a copier that has the project's snapshots open. */
 export async function withStore<T>(
   { runtime }: Keeping,
-  { projectId, signal }: Hold,
+  { projectId, signal }: Pick<Hold, 'projectId' | 'signal'>,
   { read = [], write = [] }: Partial<CopierJob>,
   work: (copier: Copier) => Promise<T>,
 ): Promise<T> {

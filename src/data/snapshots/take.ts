@@ -23,7 +23,10 @@ export interface SnapshotRequest {
 }
 
 /** A project's data at one moment, in its store. Unless a row comes to name it, it goes at the next tidying. */
-export type Copy = Pick<SnapshotRow, 'id' | 'volumes' | 'has_database' | 'files' | 'bytes'>;
+export type Copy = Pick<SnapshotRow, 'id' | 'volumes' | 'has_database' | 'files' | 'bytes'> & {
+  /** Set if the project has rows of volumes, and none of them was there to be read. */
+  foundNone?: boolean;
+};
 
 export async function hasData({ database, databases }: Keeping, projectId: string): Promise<boolean> {
   return (await volumesOf(database, projectId)).length > 0 || databases.has(projectId);
@@ -70,11 +73,16 @@ export async function copyData(keeping: Keeping, hold: Hold, proceed = async () 
     const stream = isWanted ? await databases.dump(projectId, signal) : undefined;
     const dump = stream && (await putDump(copier, stream));
     if (isWanted) await copier.complete();
-    return { isWanted, dump, ...(await copier.call('commit', id, dump?.objects ?? null)) };
+    return {
+      isWanted,
+      dump,
+      foundNone: rows.length > 0 && paths.length === 0,
+      ...(await copier.call('commit', id, dump?.objects ?? null)),
+    };
   }
 
   await hold.write((tx) => updateDataRow(tx, projectId).set({ untidy: 1 }).execute());
-  const { isWanted, dump, files, bytes, addedBytes } = await withStore(
+  const { isWanted, dump, foundNone, files, bytes, addedBytes } = await withStore(
     keeping,
     hold,
     { read: rows.map(asVolume) },
@@ -85,7 +93,14 @@ export async function copyData(keeping: Keeping, hold: Hold, proceed = async () 
     await setStoredBytes(tx, project, (before) => before + addedBytes);
   });
   if (!isWanted) return undefined;
-  return { id, volumes: JSON.stringify(rows), has_database: dump ? 1 : 0, files, bytes: bytes + (dump?.bytes ?? 0) };
+  return {
+    id,
+    foundNone,
+    volumes: JSON.stringify(rows),
+    has_database: dump ? 1 : 0,
+    files,
+    bytes: bytes + (dump?.bytes ?? 0),
+  };
 }
 
 function explained(error: unknown): ShiponceError {
@@ -101,7 +116,7 @@ export async function record(
   { config }: Keeping,
   tx: Queries,
   project: ProjectRow,
-  copy: Copy,
+  { foundNone, ...copy }: Copy,
   { reason, deploymentId }: Pick<SnapshotRequest, 'reason' | 'deploymentId'>,
 ): Promise<SnapshotRow> {
   const { last_number: number } = await updateDataRow(tx, project.id)

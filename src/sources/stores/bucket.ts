@@ -9,17 +9,23 @@ const TRIES = 4;
 const SILENCE_MS = 20_000;
 
 export interface BucketRequest {
-  method: 'GET' | 'PUT' | 'DELETE';
+  method: 'GET' | 'PUT' | 'POST' | 'DELETE';
   /** An object's key, or a query that starts with `?`. */
   target: string;
   blob?: NewBlob;
   signal?: AbortSignal;
+  /** Gets those of a success. */
+  onHeaders?(headers: Dispatcher.ResponseData['headers']): void;
 }
 
 /** Gives the body of a success, or undefined where the key does not exist. Else throws `storage_unavailable`. */
 export type Bucket = (request: BucketRequest) => Promise<Dispatcher.ResponseData['body'] | undefined>;
 
-export function connectBucket(url: string, keys: { accessKeyId: string; secretAccessKey: string; region: string }) {
+export function connectBucket(
+  url: string,
+  keys: { accessKeyId: string; secretAccessKey: string; region: string },
+  settings = 'SHIPONCE_S3_*',
+) {
   const base = url.replace(/\/$/, '');
   const cache = new Map<string, ArrayBuffer>();
 
@@ -38,7 +44,7 @@ export function connectBucket(url: string, keys: { accessKeyId: string; secretAc
   const unavailable = (cause: string) =>
     new ShiponceError(
       'storage_unavailable',
-      `The S3 store ${cause}. Retry shortly; if it lasts, the operator should check the store and the SHIPONCE_S3_* settings.`,
+      `The S3 store ${cause}. Retry shortly; if it lasts, the operator should check the store and the ${settings} settings.`,
     );
 
   const bucket: Bucket = async (wanted) => {
@@ -46,7 +52,8 @@ export function connectBucket(url: string, keys: { accessKeyId: string; secretAc
       let cause: string;
       let passing = true;
       try {
-        const { statusCode, body } = await attempt(wanted);
+        const { statusCode, headers, body } = await attempt(wanted);
+        if (statusCode < 300) wanted.onHeaders?.(headers);
         if (statusCode < 300) return body;
         const code = /<Code>(\w+)<\/Code>/.exec(await body.text())?.[1] ?? 'no error code';
         if (code === 'NoSuchKey') return undefined;
@@ -62,3 +69,7 @@ export function connectBucket(url: string, keys: { accessKeyId: string; secretAc
   };
   return bucket;
 }
+
+/** Our keys hold nothing that XML escapes, so a listing needs no parser. */
+export const elements = (xml: string, name: string) =>
+  Array.from(xml.matchAll(new RegExp(`<${name}>(.*?)</${name}>`, 'gs')), (match) => match[1] ?? '');

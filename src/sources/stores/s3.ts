@@ -3,7 +3,7 @@ import type { Config } from '../../config/config.js';
 import { MB } from '../../config/storage.js';
 import { messageOf, ShiponceError } from '../../errors/error.js';
 import { inParallel } from '../../files/in-parallel.js';
-import { connectBucket } from './bucket.js';
+import { connectBucket, elements } from './bucket.js';
 import { openCache } from './cache.js';
 import { BlobMissing, type BlobStore, checkedKey, isKey, REMOVE_MS } from './store.js';
 
@@ -64,7 +64,3 @@ export async function openS3Store(url: string, config: Config): Promise<BlobStor
     },
   };
 }
-
-/** Our keys hold nothing that XML escapes, so a listing needs no parser. */
-const elements = (xml: string, name: string) =>
-  Array.from(xml.matchAll(new RegExp(`<${name}>(.*?)</${name}>`, 'gs')), (match) => match[1] ?? '');
