@@ -113,13 +113,14 @@ async function releasesToRows(tx: Queries): Promise<void> {
         .execute();
     }
     // In this order, the newest release has the last word on where its project's volume is.
-    for (const { volume, releases } of converted)
-      if (volume) await db.updateTable('volumes').set(volume).where('id', '=', releases.project_id).execute();
+    const volumes = new Map(converted.flatMap(({ volume, releases }) => (volume ? [[releases.project_id, volume]] : [])));
+    for (const [id, volume] of volumes) await db.updateTable('volumes').set(volume).where('id', '=', id).execute();
+    // One statement for all deployments could outlast the time that a query is given.
+    const projects = sql.join([...new Set(rows.map(({ project_id }) => project_id))]);
+    await sql`update deployments set release_id = f.id from former_releases f
+      where f.project_id in (${projects}) and deployments.project_id in (${projects})
+      and f.project_id = deployments.project_id and f.text = deployments.release_id`.execute(db);
   }
-
-  await run(`update deployments set release_id = (
-    select id from former_releases f where f.project_id = deployments.project_id and f.text = deployments.release_id
-  ) where release_id is not null`);
   await run('drop table former_releases');
 }
 
