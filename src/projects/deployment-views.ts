@@ -48,7 +48,8 @@ export function toDeployment(
     rollbackOf: row.rollback_of,
     live: row.id === project.live_id && servesApp(row),
     restorable: row.status === 'succeeded' && row.release_id !== null,
-    startedBy: JSON.parse(row.started_by ?? 'null'),
+    // A client that hung up before its request was recorded has left no address.
+    startedBy: row.started_by === null ? null : { address: 'unknown', ...JSON.parse(row.started_by) },
     createdAt: new Date(row.created_at).toISOString(),
     buildingAt: isoTime(row.building_at),
     releasingAt: isoTime(row.releasing_at),
