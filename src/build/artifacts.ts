@@ -37,17 +37,16 @@ export async function artifactsFor(building: Building, builds: Build[], several:
 }
 
 /** Finds the project's artifacts with these inputs, newest first, and keeps retention off them. */
-async function reserve({ claim }: Building, inputs: string[]): Promise<ArtifactRow[]> {
+async function reserve({ claim, database }: Building, inputs: string[]): Promise<ArtifactRow[]> {
   if (inputs.length === 0 || claim.options.force) return [];
+  const matching = ({ db }: Queries) =>
+    db.selectFrom('artifacts').selectAll().where('project_id', '=', claim.projectId).where('inputs', 'in', inputs);
+  // Most publishes have new inputs, and are spared a commit.
+  if (!(await matching(database).executeTakeFirst())) return [];
   let found: ArtifactRow[] = [];
-  await claim.write(async ({ db }) => {
-    const rows = await db
-      .selectFrom('artifacts')
-      .selectAll()
-      .where('project_id', '=', claim.projectId)
-      .where('inputs', 'in', inputs)
-      .orderBy('fence', 'desc')
-      .execute();
+  await claim.write(async (tx) => {
+    const { db } = tx;
+    const rows = await matching(tx).orderBy('fence', 'desc').execute();
     found = rows.filter((row) => rows.find((each) => each.inputs === row.inputs) === row);
     const ids = found.map(({ id }) => id);
     if (ids.length > 0) await db.updateTable('artifacts').set({ fence: claim.fence }).where('id', 'in', ids).execute();
