@@ -31,7 +31,7 @@ export async function pressThreeTimes(server, files) {
   expect(presses.map(({ status }) => status).sort(), JSON.stringify(presses[0].body)).toEqual([202, 409, 409]);
   const [id, ...others] = new Set(presses.map(({ body }) => body.deploymentId ?? body.deployment.id));
   const deployment = await server.finished(id);
-  expect([deployment.error, others]).toEqual([null, []]);
+  expect([deployment.error, others], deployment.error?.message).toEqual([null, []]);
   return { ...deployment, log: (await server.api('GET', `/v1/deployments/${id}/logs`)).body };
 }
 

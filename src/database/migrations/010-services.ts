@@ -113,7 +113,9 @@ async function releasesToRows(tx: Queries): Promise<void> {
         .execute();
     }
     // In this order, the newest release has the last word on where its project's volume is.
-    const volumes = new Map(converted.flatMap(({ volume, releases }) => (volume ? [[releases.project_id, volume]] : [])));
+    const volumes = new Map(
+      converted.flatMap(({ volume, releases }) => (volume ? [[releases.project_id, volume]] : [])),
+    );
     for (const [id, volume] of volumes) await db.updateTable('volumes').set(volume).where('id', '=', id).execute();
     // One statement for all deployments could outlast the time that a query is given.
     const projects = sql.join([...new Set(rows.map(({ project_id }) => project_id))]);
