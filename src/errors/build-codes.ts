@@ -1,7 +1,8 @@
 export const buildCodes = {
   nothing_to_publish: {
     status: 422,
-    meaning: 'The source has no `index.html`, `package.json` or `Dockerfile`, or a part that cannot be run.',
+    meaning:
+      'The source has no `index.html`, no `Dockerfile` and no app in a known language, or it has a part that cannot be run.',
   },
   invalid_settings: { status: 422, meaning: '`shiponce.json` or `package.json` is not valid. The message says where.' },
   build_failed: { status: 422, meaning: 'A build step failed. The message ends with its last output.' },
@@ -10,5 +11,9 @@ export const buildCodes = {
   start_failed: { status: 422, meaning: 'The app exited before it answered. The message ends with its last output.' },
   health_check_failed: { status: 422, meaning: 'The app ran but did not answer HTTP where it was expected.' },
   docker_required: { status: 422, meaning: 'A Dockerfile needs a Docker engine, and the server has none.' },
+  toolchain_missing: {
+    status: 422,
+    meaning: "The `process` runtime's machine lacks the app's language. The message says how to get it.",
+  },
   isolation_unavailable: { status: 403, meaning: "The runtime cannot isolate this token's code, so it was not run." },
 };

@@ -60,9 +60,9 @@ export async function settingsOf(files: SourceFiles, written: ServiceSettings): 
   if (services)
     throw invalid(path, `"services" belongs in the ${SETTINGS_FILE} at the top. Move it, or publish ${root}/ itself`);
   // A worker that shares a folder takes the folder's build, but not its server's command, release command or volume.
-  const { install, build, dockerfile } = own;
+  const { install, build, packages, dockerfile } = own;
   const isOther = (written.type || written.schedule) && typeOf(written) !== typeOf(own);
-  const settings = { ...(isOther ? { install, build, dockerfile } : own), ...written };
+  const settings = { ...(isOther ? { install, build, packages, dockerfile } : own), ...written };
   const [conflict] = conflictsIn({ ...settings, root: undefined });
   if (conflict) throw invalid(path, `together with the settings at the top, ${conflict}`);
   return settings;
@@ -94,6 +94,7 @@ async function draftOf(files: SourceFiles, entry: Entry, all: Entry[], done: Dra
     ({ service }) => service.root === root && !service.site && service.recipe.type !== 'image',
   );
   const hasOtherServer = neighbours.some((other) => other.type === 'web' && other.settings.start);
+  const hasOtherSite = neighbours.some((other) => other.type === 'web' && !other.settings.start) && type === 'web';
   const procfile = await procfileCommands(files, root, entry.settings);
   const takesRelease = servers.length === 0 && !neighbours.some((other) => other.settings.release);
   const settings = {
@@ -104,9 +105,11 @@ async function draftOf(files: SourceFiles, entry: Entry, all: Entry[], done: Dra
 
   const notes = settings.start === entry.settings.start ? [] : [`The start command is the Procfile's.`];
   const own = files.without(all.map((other) => other.root).filter((other) => other !== root && isIn(root, other)));
-  const plan = await planFolder({ files, own, root, settings, hasOtherServer, runtime, notes }).catch((error) => {
-    throw type !== 'web' && error.code === 'nothing_to_publish' ? needsStart(entry) : error;
-  });
+  const plan = await planFolder({ files, own, root, settings, hasOtherServer, hasOtherSite, runtime, notes }).catch(
+    (error) => {
+      throw type !== 'web' && error.code === 'nothing_to_publish' ? needsStart(entry) : error;
+    },
+  );
   if (type !== 'web' && !settings.start && !settings.image) {
     const repeats = servers.some((other) => other.plan.program === plan.program);
     if (plan.isSite || repeats) throw needsStart(entry);

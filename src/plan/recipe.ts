@@ -41,6 +41,8 @@ export interface Toolchain {
   name: string;
   /** The version that the app asks for, as a semver range, and the file that says so. */
   wanted?: Wanted;
+  /** Among the versions that the app accepts, the range to take if the machine has several. */
+  preferred?: string;
   build: BaseImage;
   run: BaseImage;
   /** Its programs, which lie in one folder. The first must be there, and is the one that is asked for its version. */

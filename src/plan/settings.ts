@@ -56,6 +56,10 @@ const fields = {
   build: z
     .union([line(), z.literal(false)])
     .describe('The build command, or false for none. Default: the `build` script.'),
+  packages: z
+    .array(z.string().regex(/^[a-z\d][a-z\d+.-]{0,98}[a-z\d+]$/, 'must name a Debian package, such as "ffmpeg"'))
+    .max(100)
+    .describe('Debian packages that the app needs, such as `ffmpeg`. In containers they are installed for it.'),
   start: line().describe('The command that starts the server. Makes the app a server.'),
   output: inside().describe('The folder to serve, after the build if there is one. Makes the app a static site.'),
   dockerfile: z
@@ -138,7 +142,7 @@ export function* conflictsIn(settings: ServiceSettings): Iterable<string> {
   }
   if ((schedule || type === 'worker') && settings.healthPath) yield 'a worker or a schedule cannot have "healthPath"';
   if (image) {
-    for (const key of set('root', 'install', 'build', 'output', 'dockerfile'))
+    for (const key of set('root', 'install', 'build', 'packages', 'output', 'dockerfile'))
       yield `an "image" is run as it is, so it cannot have "${key}"`;
   }
 }

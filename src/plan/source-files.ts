@@ -121,18 +121,20 @@ export class SourceFiles {
   }
 
   /** The whole text of a file that configures the app. Undefined if it is missing. */
-  async settingsText(path: string): Promise<string | undefined> {
+  async settingsText(path: string, most = MAX_TEXT_BYTES): Promise<string | undefined> {
     const blob = this.blob(path);
     if (!blob) return undefined;
-    if (blob.size > MAX_TEXT_BYTES) throw invalid(path, 'it is larger than 256 KB');
-    const content = await this.text(path);
+    if (blob.size > most) throw invalid(path, `it is larger than ${most / 1024} KB`);
+    const content = await (blob.size > MAX_TEXT_BYTES
+      ? this.once(blob.hash, () => this.bytes(path, most))
+      : this.text(path));
     if (content.includes('\0')) throw invalid(path, 'it is not UTF-8 text. Save it as UTF-8');
     return content;
   }
 
   /** Such a file, parsed and checked. */
-  async parsed<T>(path: string, schema: z.ZodType<T>, parse: (text: string) => unknown = JSON.parse) {
-    const content = await this.settingsText(path);
+  async parsed<T>(path: string, schema: z.ZodType<T>, parse: (text: string) => unknown = JSON.parse, most?: number) {
+    const content = await this.settingsText(path, most);
     if (content === undefined) return undefined;
     let value: unknown;
     try {

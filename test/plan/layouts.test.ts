@@ -177,9 +177,9 @@ describe('with no settings', () => {
 });
 
 describe('a part that is not run is named', () => {
-  const python = { 'backend/requirements.txt': '', 'backend/main.py': '' };
+  const unknown = { 'backend/Api.csproj': '' };
   test.each([
-    [{ ...vite(), ...python }, /part_not_run: backend\/ holds a back end .*Dockerfile/],
+    [{ ...vite(), ...unknown }, /part_not_run: backend\/ holds a back end .*Dockerfile/],
     [{ ...vite('frontend/'), ...api('backend/'), ...vite('admin/') }, /part_not_run: admin\/ holds a front end/],
     [{ ...api(''), ...api('payments/') }, /part_not_run: payments\/ holds a back end/],
     [{ ...vite('client/'), ...express('', "app.get('/', (q, s) => s.render('home'))") }, /client\/ holds a front end/],
@@ -202,7 +202,7 @@ describe('a part that is not run is named', () => {
   });
 
   test.each([
-    [{ ...vite('frontend/'), ...python }, /back end in backend\/ cannot be run.*Dockerfile/],
+    [{ ...vite('frontend/'), ...unknown }, /back end in backend\/ cannot be run.*Dockerfile/],
     [{ ...vite('frontend/'), 'backend/package.json': { dependencies: { express: '5' } } }, /backend\/ cannot.*"start"/],
     [{ ...vite('shop/'), ...vite('admin/'), ...api('api/') }, /several apps: admin, api, shop.*"services"/],
     [{ ...vite('client/'), ...api('apps/api/'), 'shiponce.json': { volume: 'data' } }, /describes one service/],

@@ -17,6 +17,14 @@ export const dockerfile: Language = {
     }
     const path = dockerfileOf(files, root, settings);
     if (!path) return undefined;
+    if (
+      settings.dockerfile === undefined &&
+      /^build:\s+(languages|buildpacks):/m.test(await files.text(within(root, 'heroku.yml')))
+    ) {
+      notes.push(`${path} is not used, since heroku.yml builds the app without it.`);
+      return undefined;
+    }
+    if (settings.packages) notes.push(`Note: "packages" does not apply to a Dockerfile. Install them in ${path}.`);
     notes.push(`Building an image, since there is a ${path}.`);
     return { recipe: { type: 'dockerfile', context: root, dockerfile: path }, ...commandsOf(settings) };
   },

@@ -21,6 +21,8 @@ export interface Folder {
   settings: ServiceSettings;
   /** Another web service runs a server in this folder, so this one is the folder's site if it has one. */
   hasOtherServer?: boolean;
+  /** Another web service is the site of this folder, so this one need not build it. */
+  hasOtherSite?: boolean;
   runtime: RuntimeName;
   /** Takes what was chosen and why. */
   notes: string[];
@@ -31,6 +33,8 @@ export interface FolderPlan extends Pick<Service, 'start' | 'releaseCommand' | '
   isSite?: boolean;
   /** Set if it is plainly a front end, which makes pages, or a back end, which listens for requests. */
   role?: 'front' | 'back';
+  /** Its program surely listens for nothing, as with a chat bot. */
+  isWorker?: boolean;
   /** What `start` comes down to, to tell whether two services run the same program. */
   program?: string;
   /** The text of every command that its build and start lead to. */

@@ -41,6 +41,6 @@ function findPlainSite(files: SourceFiles, folder: string): string {
     advice = `There is ${misnamed}: rename it, or set "output": "." in shiponce.json to serve the files as they are.`;
   const looked = files.has(within(folder, 'package.json'))
     ? 'package.json has no "start" or "build" script, and there is no index.html or Dockerfile'
-    : 'There is no index.html, package.json or Dockerfile';
+    : 'There is no index.html, package.json or Dockerfile, and no app in another known language,';
   throw new ShiponceError('nothing_to_publish', `${looked} in ${folder ? `${folder}/` : 'the top folder'}. ${advice}`);
 }

@@ -2,13 +2,13 @@ import { mentioned, textOf, withoutComments } from '../mentions.js';
 import { isIn, relativeTo, type SourceFiles } from '../source-files.js';
 import type { Halves, Part } from './parts.js';
 
-const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro|html|py|go|rb|php)$/;
+const SOURCE = /\.([cm]?[jt]sx?|vue|svelte|astro|html|py|go|rb|php|rs|java)$/;
 const NOT_RUN =
   /(^|\/)(node_modules|dist|build|\.next|tests?|__tests__|e2e|cypress)\/|\.(test|spec|config|conf|min|d)\.\w+$|setupProxy/;
 const SERVER_CODE =
   /(require\(|from|import\()\s?['"](node:)?(https?|express|fastify|koa|hono|polka|restify|socket\.io|@nestjs\/\w+|@hapi\/hapi)['"]/;
 const SERVES_FILES =
-  /(?:\bstatic|[a-z]Static|sendFile|\bsirv|createReadStream|readFile(?:Sync)?)\s*\(.{0,200}|ServeStaticModule|[@/-]static['"]|StaticFiles\(|send_from_directory|FileServer/g;
+  /(?:\bstatic|[a-z]Static|sendFile|\bsirv|createReadStream|readFile(?:Sync)?)\s*\(.{0,200}|ServeStaticModule|[@/-]static['"]|StaticFiles\(|send_from_directory|send_file\(|FileResponse\(.{0,200}|static_folder *=|FileServer|\.Static(?:FS)?\(|ServeDir/g;
 const RUNS_BUNDLER =
   /(from|import\(|require\()\s*['"](vite|vite-express|@fastify\/vite|next|webpack-dev-middleware)['"]/;
 const BUILT_SITE = /['"`/](dist|build|index\.html)['"`/]/;
@@ -81,7 +81,12 @@ export const routesOf = (code: Code) => [
 
 /** Whether code has a string that starts with this path, or a URL that is built with it. */
 export const namesPath = (code: Code, path: string) =>
-  [...code.values()].some((text) => ["'", '"', '`', '}'].some((quote) => text.includes(quote + path)));
+  [...code.values()].some((text) =>
+    ["'", '"', '`', '}'].some(
+      (quote) =>
+        text.includes(quote + path) || text.includes(`${quote}${path.slice(1)}/`) || text.includes(` ${path}/`),
+    ),
+  );
 
 /** The first local address that a page is sure to call, or falls back on for want of a variable. */
 export function localCallIn(code: Code, envNames: string[]) {

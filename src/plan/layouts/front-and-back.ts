@@ -36,7 +36,8 @@ export async function joinHalves(files: SourceFiles, halves: Halves, envNames: s
 
   if (front.plan?.isSite && servesFront(files, code.back, halves)) {
     // A server that needs neither an install nor a build runs from the top, where it may expect the site's folder.
-    const isBare = front.plan.recipe.type === 'files' && !back.isMember && !(await needsOwnInstall(files, halves));
+    const isBare =
+      front.plan.recipe.type === 'files' && isNode(back) && !back.isMember && !(await needsOwnInstall(files, halves));
     const server = runsWhole && (!whole.isGuess || isBare) ? whole : back;
     const settings = { ...server.settings, ...(await buildOfBoth(files, front, server)) };
     return { services: { [ONLY_SERVICE]: settings }, isSplit: false, warnings: local('/api') };
@@ -52,10 +53,17 @@ export async function joinHalves(files: SourceFiles, halves: Halves, envNames: s
 
   const api = { ...back.settings, ...place };
   const script = front.root === back.root && (await packageScript(files, back.root, 'build'));
-  if (script && ONLY_BUILDS_SITE.test(script) && !/\b(dist|build|out|lib)\//.test(back.plan?.program ?? ''))
+  if (
+    script &&
+    ONLY_BUILDS_SITE.test(script) &&
+    isNode(back) &&
+    !/\b(dist|build|out|lib)\//.test(back.plan?.program ?? '')
+  )
     api.build = false;
   return { services: { web: front.settings, api }, isSplit: true, warnings: [...warnings, ...local(place.path ?? '')] };
 }
+
+const isNode = ({ plan }: Part) => plan?.recipe.type !== 'steps' || plan.recipe.toolchain.name === 'Node';
 
 async function needsOwnInstall(files: SourceFiles, { back, whole }: Halves): Promise<boolean> {
   const [own, top] = [await readPackage(files, back.root), await readPackage(files, whole.root)];

@@ -42,6 +42,15 @@ export async function asOneApp({ files }: Search, whole: Part, parts: Part[]): P
   }
   const left = [];
   for (const part of parts) if (!(await isUsedBy(files, whole, part))) left.push(notRun(files, part));
+  if (
+    whole.plan?.isWorker &&
+    Object.keys(whole.settings).every((key) => !/^(type|schedule|port|path|healthPath)$/.test(key))
+  ) {
+    const notes = [
+      `It runs as a worker, since nothing in it listens for requests. If it does, set "type": "web" in ${SETTINGS_FILE}.`,
+    ];
+    return { services: { [ONLY_SERVICE]: { ...whole.settings, type: 'worker' } }, notes, warnings: left };
+  }
   return { services: { [ONLY_SERVICE]: whole.settings }, notes: [], warnings: left };
 }
 

@@ -142,8 +142,9 @@ export const hasDockerfile = (files: SourceFiles, root: string) => dockerfileOf(
 /** Why a part cannot be run, as the end of a sentence. */
 export function reasonOf(files: SourceFiles, { root, refusal }: Part): string {
   const other = files.below(root).find((path) => OTHER_MANIFEST.test(relativeTo(root, path)));
-  if (!other || files.has(within(root, 'package.json'))) return refusal?.message ?? '';
-  return `${other} shows a language that needs a Dockerfile here. Add one to ${root ? `${root}/` : 'its folder'}.`;
+  if (!other || refusal?.code !== 'nothing_to_publish' || files.has(within(root, 'package.json')))
+    return refusal?.message ?? '';
+  return `Nothing beside ${other} says how to start it. Add a Procfile or a Dockerfile to ${root ? `${root}/` : 'its folder'}.`;
 }
 
 export function notRun(files: SourceFiles, part: Part): Warning {

@@ -77,6 +77,12 @@ async function halvesAtTop({ files, runtime }: Search, top: Part, parts: Part[])
   if (runs && !entry && !parts.some(({ role }) => role === 'back')) return {};
   const site = await planFolder({ files, own, root, settings: {}, hasOtherServer: true, runtime, notes: [] });
   const front: Part = { root, settings: top.settings, role: 'front', plan: site };
+  const { recipe, program } = top.plan ?? {};
+  if (top.role === 'back' && recipe?.type === 'steps' && recipe.toolchain.name !== 'Node') {
+    // With its start command set, the other service of this folder is known to be the site.
+    const back = await partAt(files, { ...top.settings, start: program }, parts, runtime);
+    return { front, back: { ...back, role: 'back' as const } };
+  }
   if (!entry) {
     // With no other service in this folder, a start script would be taken for the site's own server.
     const output = site.recipe.type === 'steps' && site.recipe.outputs?.[0]?.slice(root ? root.length + 1 : 0);

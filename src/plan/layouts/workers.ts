@@ -12,7 +12,7 @@ export async function withProcfileWorkers(files: SourceFiles, base: string, foun
   for (const root of new Set([base, ...owners.map((each) => files.real(each.root ?? ''))])) {
     const owner = owners.find((each) => files.real(each.root ?? '') === root) ?? {};
     if (owner.output !== undefined || owner.image) continue;
-    const { install, build, dockerfile } = owner;
+    const { install, build, packages, dockerfile } = owner;
     const path = within(root, 'Procfile');
     const programs: (string | undefined)[] = [];
     for (const { name: type, start } of await procfileWorkers(files, root)) {
@@ -23,7 +23,7 @@ export async function withProcfileWorkers(files: SourceFiles, base: string, foun
           `"${type}" cannot name a service. Use up to 30 letters, digits and dashes, and a name that no other has`,
         );
       }
-      services[name] = { root: root || undefined, type: 'worker', install, build, dockerfile, start };
+      services[name] = { root: root || undefined, type: 'worker', install, build, packages, dockerfile, start };
       if (Object.keys(services).length > MAX_SERVICES)
         throw invalid(path, `an app has at most ${MAX_SERVICES} services`);
       programs.push((await partAt(files, services[name], [], runtime)).plan?.program);

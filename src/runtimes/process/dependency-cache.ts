@@ -12,10 +12,14 @@ import type { BuildJob } from '../runtime.js';
 import { takingTurns } from '../turns.js';
 import { copyCommand, DAY_MS, discard, type Folders, inBackground, isOlder, namesIn } from './folders.js';
 
+/** Holds, in a project's home folder, the caches that its recipes ask for. */
+export const CACHES = '.cache/shiponce';
+
 /** Where in a home folder the package managers keep what they have downloaded. None of them ever removes any. */
 const DOWNLOADS = [
   ...['.npm', '.yarn/berry', '.bun/install/cache', '.cache/yarn', '.cache/pnpm', '.local/share/pnpm'],
   ...['Library/Caches/Yarn', 'Library/Caches/pnpm', 'Library/pnpm'],
+  CACHES,
 ];
 
 /** Empties a project's downloads once a month, so that they hold few versions that it no longer uses. */

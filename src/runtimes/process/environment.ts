@@ -1,28 +1,44 @@
-import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Command } from '../../contract/release.js';
 import { CERTIFICATE_VARIABLE } from '../postgres-host.js';
+import { BUNDLE_VARIABLES, mirrorVariables } from '../registry-settings.js';
 import type { Work } from '../runtime.js';
 import { ensureFile, type Folders } from './folders.js';
 import { certificateFileIn } from './postgres.js';
 
-const AUTHORITIES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_FILE', 'SSL_CERT_DIR'];
+const AUTHORITIES = ['NODE_EXTRA_CA_CERTS', 'SSL_CERT_DIR', ...BUNDLE_VARIABLES];
 
-/** Lets a build step trust the certificate authorities that the machine does, as a private registry may need. */
-export function withAuthorities(step: Command): Command {
-  const paths = AUTHORITIES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
-  return { ...step, env: { ...Object.fromEntries(paths), ...step.env } };
+/** Lets a build step use the machine's mirrors, and trust the certificate authorities that the machine does. */
+export function machineVariables(): Record<string, string> {
+  const { env } = process;
+  const valueFor = (name: string) => env[name] ?? (BUNDLE_VARIABLES.includes(name) ? env.SSL_CERT_FILE : undefined);
+  const paths = AUTHORITIES.flatMap((name) => (valueFor(name) ? [[name, valueFor(name)]] : []));
+  return { ...Object.fromEntries(paths), ...mirrorVariables() };
 }
 
 /** Each project has its own, so that no tool finds the credentials in the server's. */
 export const homeOf = (folders: Folders, projectId: string) => join(folders.caches, projectId, 'home');
 
-/** Of the server's own environment, this holds only PATH. */
-export function environmentOf(folders: Folders, work: Work, command: Command): NodeJS.ProcessEnv {
+/** In a release, a link to the programs of the toolchain that built it, unless that is the server's own Node. */
+export const TOOLCHAIN_LINK = '.shiponce-toolchain';
+
+/** The server's own Node, and then its PATH. */
+export function programFolders(): string[] {
   const programs = (process.env.PATH ?? '')
     .split(delimiter)
     .filter((folder) => isAbsolute(folder) && !folder.includes('node_modules'));
+  return [...new Set([dirname(process.execPath), ...programs, '/usr/bin', '/bin'])];
+}
+
+/** Of the server's own environment, this holds only PATH. A build's release has the build's name. */
+export function environmentOf(
+  folders: Folders,
+  work: Work & { artifact?: string },
+  command: Command,
+): NodeJS.ProcessEnv {
+  const toolchain = join(folders.releases, basename(work.artifact ?? work.name), TOOLCHAIN_LINK);
   return {
-    PATH: [...new Set([dirname(process.execPath), ...programs, '/usr/bin', '/bin'])].join(delimiter),
+    PATH: [toolchain, ...programFolders()].join(delimiter),
     HOME: homeOf(folders, work.projectId),
     LANG: process.platform === 'linux' ? 'C.UTF-8' : 'en_US.UTF-8',
     GIT_CEILING_DIRECTORIES: folders.releases,

@@ -71,7 +71,7 @@ export async function withPeers(folders: Folders, spec: InstanceSpec, env: NodeJ
   const programs = join(folders.root, 'names', 'bin');
   await ensureFile(preload, PRELOAD);
   // For start scripts that set NODE_OPTIONS themselves.
-  const node = `#!/bin/sh\nexec ${quote(process.execPath)} --require ${quote(preload)} "$@"\n`;
+  const node = `#!/bin/sh\nexec "$(PATH=\${PATH##*${quote(programs + delimiter)}}; command -v node)" --require ${quote(preload)} "$@"\n`;
   await ensureFile(join(programs, 'node'), node, 0o755);
   return {
     ...peerVariables(services),
