@@ -1,6 +1,7 @@
 const NOT_FOUND = '404 not_found';
 const FORBIDDEN = '403 forbidden';
 const NO_SOURCE = '404 source_not_found';
+const NO_UPGRADE = '400 invalid_request';
 const P = '/v1/projects/:project';
 
 const open = { public: true };
@@ -74,6 +75,7 @@ export const accessTable = ({ deployment, archive, blob, receiver }) => ({
   // The owner's site has no runs. test/runs/commands.test.ts tries these routes on real ones.
   [`GET ${P}/runs`]: hidden,
   [`POST ${P}/runs`]: { ...hidden, owner: '422 service_needed', body: { command: ['true'] } },
+  [`GET ${P}/runs/attach`]: { stranger: NO_UPGRADE, outOfScope: NOT_FOUND, owner: NO_UPGRADE },
   [`GET ${P}/schedules`]: hidden,
   [`POST ${P}/schedules/:service/run`]: { ...hidden, owner: NOT_FOUND },
   'GET /v1/runs/:id': { ...hidden, owner: NOT_FOUND },
