@@ -42,14 +42,14 @@ export async function buildRelease(
   const asIs: MadeArtifact = { id: newId('a'), inputs: '', runtime: null, location: digest, port: null };
   const toBuild = plan.services.filter(({ recipe }) => recipe.type !== 'files');
   const built = [...(await artifactsFor(building, buildsOf(building, source, toBuild), several))];
-  const volumes = await assignVolumes(database, claim.projectId, plan.services);
+  const volumes = await assignVolumes(database, claim.projectId, plan.services, source.manifest);
 
   async function released(planned: PlannedService): Promise<ReleasedService> {
     const { recipe, omit, site: settings, ...service } = planned;
     const { id, runtime, location, port } = built.find(([{ services }]) => services.includes(planned))?.[1] ?? asIs;
     const artifact = { id, runtime, location };
     if (runtime !== null)
-      return { ...service, artifact, port: service.port ?? port ?? undefined, volumeId: volumes.idOf(planned) };
+      return { ...service, artifact, port: service.port ?? port ?? undefined, ...volumes.of(planned) };
 
     const output = new ServiceLog(claim, several ? [service.name] : []);
     const candidate = {

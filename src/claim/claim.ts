@@ -32,6 +32,8 @@ export interface DeploymentOptions {
   snapshotId?: string;
   /** Give a preview a copy of its project's data first. */
   copyData?: boolean;
+  /** A deletion may erase data. */
+  deleteVolume?: boolean;
 }
 
 /** How an orchestrator's releases are kept in `deployments.release_id`. */

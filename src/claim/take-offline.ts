@@ -1,5 +1,6 @@
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { ShiponceError } from '../errors/error.js';
+import { refuseToEraseData } from '../projects/stored-data.js';
 import { admit, type ClaimRequest } from './admit.js';
 import type { Intent } from './grant.js';
 import type { Outcome } from './outcome.js';
@@ -33,19 +34,14 @@ export interface DeleteRequest extends ClaimRequest {
 export function deleteProject(publishing: Publishing, request: DeleteRequest): Promise<Outcome> {
   return admit(
     publishing,
-    { ...request, ifBusy: 'reject' },
+    { ...request, ifBusy: 'reject', options: { deleteVolume: request.deleteVolume } },
     {
       asked: ['delete', request.deleteVolume],
-      intend(_tx, project) {
+      async intend(tx, project) {
         if (request.ifExpiresAt !== undefined && project.expires_at !== request.ifExpiresAt) {
           throw new ShiponceError('not_found', `"${project.name}" has not expired.`);
         }
-        if (project.has_volume && !request.deleteVolume) {
-          throw new ShiponceError(
-            'volume_not_confirmed',
-            `"${project.name}" has a volume, and deleting the project erases its data for good. Confirm with deleteVolume, or unpublish to keep the data.`,
-          );
-        }
+        if (!request.deleteVolume) await refuseToEraseData(tx, project.id);
         return offline('delete', project);
       },
     },

@@ -13,6 +13,13 @@ const projectSettings = z.object({
 });
 export type ProjectSettings = z.infer<typeof projectSettings>;
 
+const storedDataSchema = z.object({
+  project: z.string().describe('The project itself, or one of its previews.'),
+  kind: z.enum(['files']),
+  description: z.string(),
+});
+export type StoredData = z.infer<typeof storedDataSchema>;
+
 export const projectSchema = z.object({
   name: z.string().describe("A preview's is `<parent>~<label>`."),
   parent: z.string().nullable().describe('For a preview, the name of its project.'),
@@ -27,7 +34,8 @@ export const projectSchema = z.object({
   running: deploymentSchema.nullable().describe('The deployment that holds the claim.'),
   next: deploymentSchema.nullable().describe('The follow-up that waits for the claim.'),
   latest: deploymentSchema.nullable(),
-  hasVolume: z.boolean(),
+  hasVolume: z.boolean().describe('Whether it keeps files.'),
+  data: z.array(storedDataSchema).describe('What deleting it would erase, which then needs `deleteVolume`.'),
   ...projectSettings.shape,
   expiresAt: z.string().nullable().describe('Set on previews.'),
   createdAt: z.string(),

@@ -1,33 +1,50 @@
+import { posix } from 'node:path';
 import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import type { VolumeRow } from '../database/tables/releases.js';
 import type { PlannedService } from '../plan/plan.js';
 import type { Volumes } from '../runtimes/runtime.js';
+import { isFile, type Manifest } from '../sources/manifest.js';
 
 type Use = Pick<VolumeRow, 'service' | 'owner' | 'path'>;
 
-/** Services of one folder that name the same path see the same files, as they do on their author's machine. */
-const useOf = ({ name, root, recipe, volume }: PlannedService): Use => ({
-  service: name,
-  owner: recipe.type === 'image' ? `service ${name}` : `folder ${root}`,
-  path: volume ?? '',
-});
+/** Services of one folder see the same files, as they do on their author's machine. */
+export const ownerOf = ({ name, root, readyMade }: { name: string; root: string; readyMade?: boolean }) =>
+  readyMade ? `service ${name}` : `folder ${root}`;
+
+const usesOf = ({ name, root, recipe, volume = [] }: PlannedService): Use[] =>
+  [volume]
+    .flat()
+    .map((path) => ({ service: name, owner: ownerOf({ name, root, readyMade: recipe.type === 'image' }), path }));
 
 const isSamePlace = (a: Use, b: Use) => a.owner === b.owner && a.path === b.path;
 
 /** In order of certainty: a volume follows its service through a new path, a new name or a move to another folder. */
 const LIKENESSES: ((volume: Use, use: Use) => boolean)[] = [
   isSamePlace,
+  (volume, use) => volume.service === use.service && volume.path === use.path,
   (volume, use) => volume.service === use.service,
   (volume, use) => volume.owner === use.owner,
   (volume, use) => volume.path === use.path,
 ];
 
-/** Decides which of the project's volumes each service gets, and which are new. */
-export async function assignVolumes(queries: Queries, projectId: string, services: PlannedService[]) {
-  const all = services.filter(({ volume, site }) => volume && !site).map(useOf);
+/** Decides which of the project's volumes holds each folder that a `volume` setting names, and which are new. */
+export async function assignVolumes(queries: Queries, projectId: string, services: PlannedService[], source: Manifest) {
+  const servers = services.filter(({ site }) => !site);
+  const existing = servers.some(({ volume }) => volume) ? await volumesOf(queries, projectId) : [];
+
+  /** What the source does not have is taken for a file if its name has an extension. */
+  function namesFile(use: Use, { root }: PlannedService): boolean {
+    const path = posix.join(root, use.path);
+    if (isFile(source.get(path))) return true;
+    if (existing.some((volume) => isSamePlace(volume, use))) return false;
+    return /[^/]\.[a-z]\w+$/i.test(use.path) && ![...source.keys()].some((each) => each.startsWith(`${path}/`));
+  }
+  const foldersOf = (service: PlannedService) => usesOf(service).filter((use) => !namesFile(use, service));
+
+  const all = servers.flatMap(foldersOf);
   const uses = all.filter((use) => all.find((each) => isSamePlace(each, use)) === use);
-  const free = new Set(uses.length > 0 ? await volumesOf(queries, projectId) : []);
+  const free = new Set(existing.filter((row) => row.kind === 'declared' || uses.some((use) => isSamePlace(row, use))));
   const ids = new Map<Use, string>();
   for (const isLike of LIKENESSES) {
     for (const use of uses.filter((each) => !ids.has(each))) {
@@ -41,7 +58,14 @@ export async function assignVolumes(queries: Queries, projectId: string, service
   const rows = uses.map((use) => ({ ...use, id: ids.get(use) ?? newId('v'), project_id: projectId }));
 
   return {
-    idOf: (service: PlannedService) => rows.find((row) => isSamePlace(row, useOf(service)))?.id,
+    /** What a released service needs to find its volumes. */
+    of(service: PlannedService) {
+      const folders = foldersOf(service);
+      const mounts = rows
+        .filter((row) => folders.some((use) => isSamePlace(row, use)))
+        .map(({ id, path }) => ({ id, path }));
+      return { ...(mounts.length > 0 && { mounts }), ...(service.recipe.type === 'image' && { readyMade: true }) };
+    },
     async record({ db }: Queries): Promise<void> {
       for (const { id, project_id, ...use } of rows) {
         await db
@@ -50,14 +74,12 @@ export async function assignVolumes(queries: Queries, projectId: string, service
           .onConflict((conflict) => conflict.column('id').doUpdateSet(use))
           .execute();
       }
-      if (rows.length > 0)
-        await db.updateTable('projects').set({ has_volume: 1 }).where('id', '=', projectId).execute();
     },
   };
 }
 
 export const volumesOf = ({ db }: Queries, projectId: string) =>
-  db.selectFrom('volumes').selectAll().where('project_id', '=', projectId).execute();
+  db.selectFrom('volumes').selectAll().where('project_id', '=', projectId).orderBy('id').execute();
 
 /** Erases a deleted project's volumes. Each row goes after its volume, so that a failure leaves it to be tried again. */
 export async function removeVolumes(queries: Queries, volumes: Volumes, projectId: string): Promise<void> {

@@ -1,6 +1,7 @@
 import type { AccountTables } from './tables/accounts.js';
 import type { AppDatabaseTables } from './tables/app-databases.js';
 import type { DomainTables } from './tables/domains.js';
+import type { FileTables } from './tables/files.js';
 import type { NotificationTables } from './tables/notifications.js';
 import type { PublishingTables } from './tables/publishing.js';
 import type { ReleaseTables } from './tables/releases.js';
@@ -14,6 +15,7 @@ export type Tables = AccountTables &
   AppDatabaseTables &
   PublishingTables &
   ReleaseTables &
+  FileTables &
   RoutingTables &
   RunTables &
   SourceTables &

@@ -1,11 +1,11 @@
 import type { Candidate } from '../build/build-release.js';
 import type { Claim } from '../claim/claim.js';
 import type { ReleasedService } from '../releases/release.js';
-import { clearRuns } from '../runs/clear.js';
 import type { Deployed } from '../supervise/deployed.js';
 import type { Hosting } from '../supervise/hosting.js';
 import type { Retirement } from '../supervise/retirement.js';
 import { changesOf } from './changes.js';
+import { holdVisitors } from './live-files.js';
 import { Rollout } from './rollout.js';
 import { handOver } from './rows.js';
 
@@ -33,26 +33,29 @@ export async function launch(
 
   const rollout = new Rollout(hosting, retirement, claim, next, toStart);
   const ofType = (type: ReleasedService['type']) => toStart.filter((service) => service.type === type);
-  const sharesVolume = (service: ReleasedService) =>
-    service.volumeId !== undefined && toStart.some(({ volumeId }) => volumeId === service.volumeId);
+  const makeWayForData = () => rollout.makeWayForData(live, outgoing, [...toStart, ...toPrepare]);
+  let letThrough: (() => Promise<void>) | undefined;
   const hasSuccessor = ({ name }: ReleasedService) => toStart.some((service) => service.name === name);
   try {
     await rollout.register(record);
-    // Before anything is stopped, so that no visitor waits for a run.
-    await clearRuns(
-      hosting,
-      claim,
-      [...toStart, ...toPrepare].flatMap(({ volumeId }) => volumeId ?? []),
-    );
+    await makeWayForData();
 
     // The others, and their release commands, may need the private services.
     await rollout.makeWay(
-      outgoing.filter((service) => sharesVolume(service) || (service.type === 'private' && hasSuccessor(service))),
-      toStart.filter(({ type, volumeId }) => type === 'private' || volumeId !== undefined),
+      outgoing.filter((service) => service.type === 'private' && hasSuccessor(service)),
+      ofType('private'),
     );
     await rollout.start(ofType('private'));
     for (const service of toPrepare) await rollout.runReleaseCommand(service);
+    // A release command may have made the folder's first data.
+    if (toPrepare.length > 0) await makeWayForData();
     await rollout.start(ofType('web'));
+    const unshared = await rollout.withUnsharedFiles(ofType('web'));
+    if (unshared.length > 0) {
+      await rollout.takeBack(unshared, () => true);
+      await makeWayForData();
+      await rollout.start(unshared);
+    }
 
     // Workers come last, so that the old ones are stopped only for a release that is otherwise sound.
     if (ofType('worker').length > 0) {
@@ -64,8 +67,16 @@ export async function launch(
     }
 
     await rollout.confirmRunning();
+    // A version that ran beside the new one may have written its first file meanwhile.
+    letThrough = await holdVisitors(hosting, claim, rollout.stillRunning(outgoing));
+    if (rollout.stillRunning(outgoing).length > 0 && (await makeWayForData())) {
+      await rollout.takeBack([...ofType('web'), ...ofType('worker')], ({ type }) => type !== 'web');
+      await rollout.start(ofType('web'));
+      await rollout.start(ofType('worker'));
+    }
     await claim.promote(release.id, (tx) => handOver(tx, claim, kept, rollout.addresses));
   } catch (error) {
+    await letThrough?.();
     await rollout.withdraw();
     throw error;
   }

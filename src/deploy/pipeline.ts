@@ -1,6 +1,8 @@
 import { buildRelease, type Candidate } from '../build/build-release.js';
 import type { Claim } from '../claim/claim.js';
 import type { Warning } from '../contract/warnings.js';
+import { freshWrites } from '../data/files/collect.js';
+import { deleteWriters } from '../data/files/writers.js';
 import { removeSnapshots } from '../data/snapshots/retention.js';
 import { removeVolumes } from '../data/volumes.js';
 import { ShiponceError } from '../errors/error.js';
@@ -12,11 +14,14 @@ import type { Hosting } from '../supervise/hosting.js';
 import { readWorkInUse } from '../supervise/in-use.js';
 import type { Retirement } from '../supervise/retirement.js';
 import { launch } from './launch.js';
+import { refuseFreshData } from './live-files.js';
 import { prepareCopy, replaceData, undoReplacement } from './replace-data.js';
 import { handOver } from './rows.js';
 import { offerSnapshot, withSnapshotFirst } from './snapshot-first.js';
 
 const GATEWAYS_BEHIND = 'gateways_behind';
+/** Warnings that tell of one deployment, and not of its release. */
+const OF_THE_MOMENT = [GATEWAYS_BEHIND, 'app_files_kept', 'files_not_kept'];
 
 /** The way of one deployment. Replaced instances drain afterwards, so that they hold up no publish. */
 export async function deploy(hosting: Hosting, retirement: Retirement, claim: Claim<string>): Promise<void> {
@@ -29,6 +34,7 @@ export async function deploy(hosting: Hosting, retirement: Retirement, claim: Cl
     await undoReplacement(hosting, retirement, { projectId: claim.projectId, signal: claim.signal });
 
   if (!claim.promoted && claim.source === null) {
+    if (claim.kind === 'delete' && !claim.options.deleteVolume) await refuseFreshData(hosting, claim);
     await claim.promote(undefined, (tx) => handOver(tx, claim, []));
   } else if (!claim.promoted && claim.source !== null) {
     await release(hosting, retirement, claim, claim.source);
@@ -44,6 +50,7 @@ export async function deploy(hosting: Hosting, retirement: Retirement, claim: Cl
 
   if (claim.kind === 'delete') {
     await clearRuns(hosting, claim, 'all');
+    await claim.write((tx) => deleteWriters(tx, claim.projectId));
     await retirement.retireAtOnce(claim.projectId, claim.signal);
     await removeSnapshots(hosting, claim.projectId, claim.signal);
     await removeVolumes(database, runtime.volumes, claim.projectId);
@@ -53,6 +60,8 @@ export async function deploy(hosting: Hosting, retirement: Retirement, claim: Cl
 async function release(hosting: Hosting, retirement: Retirement, claim: Claim<string>, source: string): Promise<void> {
   const { projectId, signal, kind, options } = claim;
   const live = await readDeployed(hosting.database, hosting.publishing.keyring, claim.replaces);
+  // A container's first diff is slow, so it is begun beside the build. The look that counts reports any failure.
+  if (live && hosting.runtime.name !== 'process') freshWrites(hosting, projectId).catch(() => {});
   const make = async () => (await reuse(hosting, claim)) ?? (await build(hosting, claim, source, live !== undefined));
   if (!options.snapshotId && !options.copyData) {
     if (kind === 'rollback') await offerSnapshot(hosting, claim);
@@ -87,7 +96,8 @@ async function reuse(hosting: Hosting, claim: Claim<string>): Promise<Candidate 
     .orderBy('number')
     .executeTakeFirstOrThrow();
   // What was wrong with the release when it was made is wrong with it still.
-  for (const warning of JSON.parse(warnings) as Warning[]) if (warning.code !== GATEWAYS_BEHIND) claim.warn(warning);
+  for (const warning of JSON.parse(warnings) as Warning[])
+    if (!OF_THE_MOMENT.includes(warning.code)) claim.warn(warning);
   return { release };
 }
 

@@ -1,19 +1,25 @@
 import type { Candidate } from '../build/build-release.js';
 import { workOf } from '../build/work.js';
 import type { Claim } from '../claim/claim.js';
+import { freshWrites } from '../data/files/collect.js';
+import { markReady, tenantOf } from '../data/files/writers.js';
+import { ownerOf } from '../data/volumes.js';
 import { ShiponceError } from '../errors/error.js';
 import { together } from '../files/together.js';
 import { excerptOf } from '../logs/buffer.js';
 import { ServiceLog } from '../logs/service-log.js';
 import type { ReleasedService } from '../releases/release.js';
+import { clearRuns } from '../runs/clear.js';
 import { runReleaseCommand } from '../runs/release-command.js';
 import { labelOf } from '../runtimes/commands.js';
-import type { InstanceSpec } from '../runtimes/runtime.js';
+import type { InstanceSpec, InstanceState } from '../runtimes/runtime.js';
 import { type Deployed, specOf } from '../supervise/deployed.js';
+import { endInstance } from '../supervise/end-instance.js';
 import type { Hosting } from '../supervise/hosting.js';
 import { readOutput } from '../supervise/instances.js';
 import { GRACE_SECONDS, type Retirement } from '../supervise/retirement.js';
-import { isInWayOf, runsAlone, startReady } from '../supervise/start.js';
+import { startReady } from '../supervise/start.js';
+import { withFreshWrites, withVolumes } from './live-files.js';
 import { holderOfPort, pauseLive } from './make-way.js';
 import { register, withdraw } from './rows.js';
 
@@ -21,6 +27,9 @@ import { register, withdraw } from './rows.js';
 export class Rollout {
   /** Of the instances that are ready, by name. */
   readonly addresses = new Map<string, string[]>();
+  /** The names of the live services that were stopped, and the owners of the data that this deployment has to itself. */
+  readonly #stopped = new Set<string>();
+  readonly #cleared = new Set<string>();
 
   constructor(
     private readonly hosting: Hosting,
@@ -39,16 +48,78 @@ export class Rollout {
     });
   }
 
-  /** Stops live services that cannot run beside the incoming ones, and any leftover that is in the way of those. */
+  /** Stops live services that cannot run beside the incoming ones, and the leftovers of either. */
   async makeWay(outgoing: ReleasedService[], incoming: ReleasedService[]): Promise<void> {
-    for (const service of outgoing) this.#logOf(service).log(`${reasonToStop(service)}\n`);
-    const names = outgoing.map(({ name }) => name);
-    await pauseLive(this.hosting, this.claim, names);
-    if (outgoing.length + incoming.length === 0) return;
-    await this.retirement.retireAtOnce(
-      this.claim.projectId,
-      this.claim.signal,
-      (instance) => names.includes(instance.service) || incoming.some((service) => isInWayOf(service)(instance)),
+    const names = [...outgoing, ...incoming].map(({ name }) => name);
+    if (names.length > 0) await this.#stop(outgoing, (instance) => names.includes(instance.service));
+  }
+
+  /**
+   * Stops the outgoing services whose folder has data, as files have one writer, and so moves that into volumes. It
+   * does nothing for a folder that it has seen to before, and tells whether it stopped any.
+   */
+  async makeWayForData(
+    live: Deployed | undefined,
+    outgoing: ReleasedService[],
+    incoming: ReleasedService[],
+  ): Promise<boolean> {
+    const { hosting, claim, next } = this;
+    const isOpen = (service: ReleasedService) => !this.#cleared.has(ownerOf(service));
+    const stored = [
+      ...(await withVolumes(hosting, next, incoming)),
+      ...(live ? await withVolumes(hosting, live, outgoing) : []),
+    ];
+    const fresh = await withFreshWrites(hosting, claim, outgoing.filter(isOpen));
+    const owners = [...new Set([...stored, ...fresh].filter(isOpen).map(ownerOf))];
+    if (owners.length === 0) return false;
+    for (const owner of owners) this.#cleared.add(owner);
+    // Before anything is stopped, so that no visitor waits for a run.
+    await clearRuns(hosting, claim, owners);
+    const stopping = outgoing.filter((service) => owners.includes(ownerOf(service)));
+    // Any leftover could have the files open.
+    await this.#stop(stopping, () => true);
+    return stopping.length > 0;
+  }
+
+  /** Those of the outgoing services that still run. */
+  stillRunning = (outgoing: ReleasedService[]) => outgoing.filter(({ name }) => !this.#stopped.has(name));
+
+  async #stop(outgoing: ReleasedService[], isInWay: (instance: InstanceState) => boolean): Promise<void> {
+    const running = this.stillRunning(outgoing);
+    for (const service of running) {
+      this.#logOf(service).log(`${reasonToStop(service)}\n`);
+      this.#stopped.add(service.name);
+    }
+    await pauseLive(
+      this.hosting,
+      this.claim,
+      running.map(({ name }) => name),
+    );
+    await this.retirement.retireAtOnce(this.claim.projectId, this.claim.signal, isInWay);
+  }
+
+  /** Ends new instances that lack their folder's files. What they wrote as they started gives way to any other copy. */
+  async takeBack(services: ReleasedService[], wanted: (service: ReleasedService) => boolean): Promise<void> {
+    await together(services, { signal: this.claim.signal }, async (service) => {
+      const { name } = this.#specOf(service);
+      this.addresses.delete(name);
+      await markReady(this.hosting.database, name, null);
+      await endInstance(this.hosting, name, service.type === 'web' ? 1 : GRACE_SECONDS, wanted(service));
+    });
+  }
+
+  /** The new instances that made files as they started, which the other services of their folder cannot see. */
+  async withUnsharedFiles(services: ReleasedService[]): Promise<ReleasedService[]> {
+    const sharing = services.filter((service) =>
+      this.next.release.services.some(
+        (other) => other !== service && !other.site && ownerOf(other) === ownerOf(service),
+      ),
+    );
+    if (sharing.length === 0) return [];
+    const names = sharing.map((service) => this.#specOf(service).name);
+    const fresh = await freshWrites(this.hosting, this.claim.projectId, ({ name }) => names.includes(name));
+    return sharing.filter(({ name }) =>
+      fresh.some(({ writer, paths, shared }) => writer.service.name === name && paths.length > 0 && !shared),
     );
   }
 
@@ -65,12 +136,14 @@ export class Rollout {
   start(services: ReleasedService[]): Promise<void> {
     return together(services, { signal: this.claim.signal }, (service, signal) =>
       this.#explaining(service, async (spec, log) => {
-        const start = () => startReady(this.hosting, spec, { signal, log });
+        const tenant = tenantOf(spec.projectId, this.next.release, service);
+        const start = () => startReady(this.hosting, tenant, spec, { signal, log, warn: this.claim.warn });
         log('Starting the app.\n');
         const addresses = await start().catch(async (error) => {
           const holder = await holderOfPort(this.hosting, this.claim, error);
           if (holder === undefined) throw error;
           log('The app needs the port of its previous version, so visitors are held while its instance is replaced.\n');
+          this.#stopped.add(holder);
           await pauseLive(this.hosting, this.claim, [holder]);
           await this.retirement.retireAtOnce(spec.projectId, signal, (instance) => instance.service === holder);
           return start();
@@ -98,14 +171,15 @@ export class Rollout {
 
   /** Ends what this try has started. The supervisor then brings back what made way for it. */
   async withdraw(): Promise<void> {
-    const { database, runtime } = this.hosting;
+    const { database } = this.hosting;
     const names = await withdraw(database, this.claim);
     await Promise.all(
       this.toStart.map(async (service) => {
         const { name } = this.#specOf(service);
         // One that is ready and runs alone may be in the middle of a job or a write.
-        const grace = this.addresses.has(name) && runsAlone(service) ? GRACE_SECONDS : 1;
-        if (names.includes(name)) await runtime.running.stop(name, grace);
+        const runsAlone = service.type !== 'web' || this.#cleared.has(ownerOf(service));
+        const grace = this.addresses.has(name) && runsAlone ? GRACE_SECONDS : 1;
+        if (names.includes(name)) await endInstance(this.hosting, name, grace, service.type !== 'web');
       }),
     );
     database.announce('instances');
@@ -138,6 +212,6 @@ export class Rollout {
 
 function reasonToStop({ type }: ReleasedService): string {
   if (type === 'worker') return 'Stopping the previous version first, so that two never run at once.';
-  const reason = type === 'private' ? 'Others reach it by name' : 'The app has a volume';
+  const reason = type === 'private' ? 'Others reach it by name' : 'The app keeps files';
   return `${reason}, so visitors are held while its instance is replaced.`;
 }

@@ -7,7 +7,10 @@ export const publishingCodes = {
   idempotency_key_reused: { status: 422, meaning: 'This key was sent before with another body. Send a new key.' },
   not_live: { status: 409, meaning: 'The project has no live app. Publish it first.' },
   release_unavailable: { status: 409, meaning: 'The target never went live, or retention removed its release.' },
-  volume_not_confirmed: { status: 409, meaning: 'Deleting the project erases its volume. Repeat with `deleteVolume`.' },
+  volume_not_confirmed: {
+    status: 409,
+    meaning: "Deleting the project erases its data or its previews' data. Repeat with `deleteVolume`.",
+  },
   interrupted: { status: 500, meaning: 'The server died during each of three tries. Check its memory, then publish.' },
   deploy_failed: { status: 500, meaning: 'The orchestrator failed for a reason outside the app. Publish again.' },
   disk_full: { status: 507, meaning: 'The server has no disk space left. Free some, then publish again.' },

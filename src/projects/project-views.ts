@@ -8,6 +8,7 @@ import { isoTime, servesApp, toDeployment } from './deployment-views.js';
 import type { Projects } from './projects.js';
 import { describeService } from './services.js';
 import { settingsOf } from './settings.js';
+import { storedData } from './stored-data.js';
 
 /** Projects with their deployments and the state of their apps, in a few queries however many they are. */
 export async function describeProjects({ database, urlOf }: Projects, projects: ProjectRow[]): Promise<Project[]> {
@@ -41,7 +42,10 @@ export async function describeProjects({ database, urlOf }: Projects, projects: 
   const releaseIds = new Map(deployments.filter(({ id }) => liveIds.has(id)).map((row) => [row.id, row.release_id]));
   const releases = await readReleases(database, [...releaseIds.values()]);
 
+  const stored = await storedData(database, ids);
+
   return projects.map((project) => {
+    const data = stored.get(project.id) ?? [];
     const own = deployments
       .filter((row) => row.project_id === project.id)
       .map((row) => toDeployment(row, project, urlOf));
@@ -63,7 +67,8 @@ export async function describeProjects({ database, urlOf }: Projects, projects: 
       running: byId(project.claim_id),
       next: byId(project.next_id),
       latest: own.toSorted((a, b) => b.number - a.number)[0] ?? null,
-      hasVolume: project.has_volume === 1,
+      hasVolume: data.some((each) => each.kind === 'files' && each.project === project.name),
+      data,
       ...settingsOf(project),
       expiresAt: isoTime(project.expires_at),
       createdAt: new Date(project.created_at).toISOString(),

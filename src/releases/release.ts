@@ -14,7 +14,10 @@ export interface ReleasedService extends Service {
   artifact: Artifact;
   /** Set if gateways serve it from files. */
   site?: Site;
-  volumeId?: string;
+  /** The volume of each folder that `volume` names. */
+  mounts?: { id: string; path: string }[];
+  /** Set if it runs an image that was not built from the source. */
+  readyMade?: boolean;
 }
 
 /** The services that a deployment makes live together, with that deployment's env. */
@@ -35,13 +38,12 @@ export async function insertRelease({ db }: Queries, projectId: string, { id, se
     .returning('id')
     .executeTakeFirst();
   if (!inserted) return;
-  const rows = services.map(({ artifact, volumeId, ...spec }, position) => ({
+  const rows = services.map(({ artifact, ...spec }, position) => ({
     release_id: id,
     name: spec.name,
     position,
     type: spec.type,
     artifact_id: artifact.id,
-    volume_id: volumeId ?? null,
     spec: JSON.stringify(spec),
   }));
   await db.insertInto('services').values(rows).execute();
@@ -61,7 +63,12 @@ export async function readReleases({ db }: Queries, ids: (string | null)[]): Pro
     .execute();
   for (const { release_id, volume_id, spec, ...artifact } of rows) {
     const release = releases.get(release_id) ?? { id: release_id, services: [] };
-    release.services.push({ ...JSON.parse(spec), artifact, volumeId: volume_id ?? undefined });
+    const service = JSON.parse(spec);
+    release.services.push({
+      ...service,
+      artifact,
+      ...(volume_id && { mounts: [{ id: volume_id, path: service.volume }] }),
+    });
     releases.set(release_id, release);
   }
   return releases;

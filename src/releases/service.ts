@@ -28,8 +28,8 @@ export interface Service {
   readsPort?: boolean;
   /** Set: this path must answer 2xx or 3xx. Unset: its `path` must answer below 500. */
   healthPath?: string;
-  /** Where it finds its volume: absolute, or relative to its folder. */
-  volume?: string;
+  /** Files and folders that are kept, whatever it writes: absolute, or relative to its folder. */
+  volume?: string | string[];
   replicas?: number;
   /** Set if it gets the project's database. It has the URL in each of `variables`, beside `DATABASE_URL`. */
   database?: { variables: string[] };

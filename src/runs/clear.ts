@@ -8,7 +8,7 @@ import { stopRun, unfinishedRuns } from './rows.js';
 const LOOK_MS = 200;
 
 /**
- * Gives a deployment these volumes, or all of the project's data, to itself for as long as it has the claim. No run
+ * Gives a deployment the volumes of these owners, or all of the project's data, to itself for as long as it has the claim. No run
  * starts on them any more, and those that are running get the drain period to end before they are stopped.
  */
 export async function clearRuns(deps: RunDeps, claim: Claim<string>, volumes: string[] | 'all'): Promise<void> {

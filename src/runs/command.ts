@@ -1,5 +1,6 @@
 import type { Command, Trust } from '../contract/release.js';
 import type { CommandRequest } from '../contract/runs.js';
+import { ownerOf } from '../data/volumes.js';
 import { newId } from '../database/ids.js';
 import { ShiponceError } from '../errors/error.js';
 import { shellWord } from '../files/shell-word.js';
@@ -64,7 +65,7 @@ export function chooseService(services: ReleasedService[], name: string | undefi
     name === undefined
       ? PREFERRED.map((types) => runnable.filter(({ type }) => types.includes(type))).find(({ length }) => length > 0)
       : runnable.filter((service) => service.name === name);
-  const placeOf = ({ artifact, root, volumeId }: ReleasedService) => JSON.stringify([artifact.id, root, volumeId]);
+  const placeOf = (service: ReleasedService) => JSON.stringify([service.artifact.id, ownerOf(service)]);
   if (likely?.[0] && new Set(likely.map(placeOf)).size === 1) return likely[0];
 
   const next = `Name one of these as the service: ${runnable.map((service) => service.name).join(', ')}.`;

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { Warning } from '../contract/warnings.js';
 import { DatabaseAway } from '../database/database.js';
 import { holdLease } from '../database/lease.js';
 import { messageOf, ShiponceError } from '../errors/error.js';
@@ -6,6 +7,7 @@ import { LogFilter } from '../logs/filter.js';
 import { lockProject } from '../projects/rows.js';
 import type { Execution, Exit } from '../runtimes/runtime.js';
 import { readWorkInUse } from '../supervise/in-use.js';
+import { runCommand, shareFreshWrites } from '../supervise/run-command.js';
 import type { RunDeps } from './deps.js';
 import { KeptOutput } from './output.js';
 import { type Ending, finishRun, type Stop } from './rows.js';
@@ -27,6 +29,7 @@ export interface Attendance extends Pick<Execution, 'input' | 'terminal' | 'outp
   timeoutSeconds?: number;
   /** Is also given the output, unmasked. */
   log?(text: string): void;
+  warn?(warning: Warning): void;
 }
 
 export interface Outcome {
@@ -64,7 +67,9 @@ export async function execute(deps: RunDeps, run: Started, attendance: Attendanc
       kept.write(text);
       log?.(text);
     };
-    const exit = await runtime.running.run({ ...spec, ...streams, log: write, signal }, run.command);
+    // A deployment has seen to this for its release command.
+    if (lease) await shareFreshWrites(deps, run.tenant, signal);
+    const exit = await runCommand(deps, run.tenant, { ...spec, ...streams, log: write, signal }, run.command);
     outcome = { exit, ending: endingOf(exit) };
   } catch (error) {
     outcome = signal.aborted ? { ending: signal.reason as Stop } : { error, ending: faultOf(deps, run, error) };

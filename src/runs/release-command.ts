@@ -1,5 +1,6 @@
 import type { Claim } from '../claim/claim.js';
 import type { Command } from '../contract/release.js';
+import { tenantOf } from '../data/files/writers.js';
 import { newId } from '../database/ids.js';
 import { ShiponceError } from '../errors/error.js';
 import type { ReleasedService } from '../releases/release.js';
@@ -27,8 +28,17 @@ export async function runReleaseCommand(deps: RunDeps, claim: Claim<string>, job
   const row = { id: newId('x'), project_id: claim.projectId, kind: 'release', fence: claim.fence } as const;
   await claim.write((tx) => insertRun(tx, { ...row, ...startColumns(tx, deps, next, service, command) }));
 
-  const started = { id: row.id, spec: specOf(next, service, name), command };
-  const { ending, exit, error } = await execute(deps, started, { stops: [[claim.signal, CLAIM_LOST]], log });
+  const started = {
+    id: row.id,
+    spec: specOf(next, service, name),
+    tenant: tenantOf(next.projectId, next.release, service),
+    command,
+  };
+  const { ending, exit, error } = await execute(deps, started, {
+    stops: [[claim.signal, CLAIM_LOST]],
+    log,
+    warn: claim.warn,
+  });
   claim.signal.throwIfAborted();
   if (error) throw error;
   if (exit?.code === 0) return;

@@ -1,6 +1,8 @@
 import { sql } from 'kysely';
 import type { Command } from '../contract/release.js';
+import { type Tenant, tenantOf } from '../data/files/writers.js';
 import { readRestore } from '../data/snapshots/hold.js';
+import { ownerOf } from '../data/volumes.js';
 import type { Queries } from '../database/database.js';
 import { lockAccount } from '../database/lock-account.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
@@ -22,6 +24,7 @@ export const leaseMsOf = ({ publishing }: RunDeps) => Math.min(publishing.leaseM
 export interface Started {
   id: string;
   spec: InstanceSpec;
+  tenant: Tenant;
   /** Undefined for an image's own. */
   command: Command | undefined;
   /** `performance.now()` from before its lease was taken. A release command has the claim instead. */
@@ -33,16 +36,16 @@ export function startColumns(
   tx: Queries,
   { runtime }: RunDeps,
   { deploymentId, release, env }: Deployed,
-  { name, volumeId }: ReleasedService,
+  service: ReleasedService,
   command: Command | undefined,
 ) {
   return {
     status: 'running',
-    service: name,
+    service: service.name,
     command: command ? new LogFilter(env).clean(labelOf(command)).slice(0, LONGEST_LABEL).toWellFormed() : null,
     deployment_id: deploymentId,
     release_id: release.id,
-    volume_id: volumeId ?? null,
+    volume_id: ownerOf(service),
     scope: runtime.scope,
     started_at: tx.now,
   } as const;
@@ -57,13 +60,19 @@ export function leasedStart(
   service: ReleasedService,
   command: Command | undefined,
 ) {
-  const started: Started = { id, spec: specOf(live, service, workOfRun(id)), command, leasedAt: performance.now() };
+  const started: Started = {
+    id,
+    spec: specOf(live, service, workOfRun(id)),
+    tenant: tenantOf(live.projectId, live.release, service),
+    command,
+    leasedAt: performance.now(),
+  };
   const columns = { ...startColumns(tx, deps, live, service, command), lease_until: tx.fromNow(leaseMsOf(deps)) };
   return { started, columns };
 }
 
 /** Whether a restore, or the deployment that has the claim, keeps the service's runs from starting. See `clearRuns`. */
-export async function isBarred(tx: Queries, project: ProjectRow, { volumeId }: ReleasedService): Promise<boolean> {
+export async function isBarred(tx: Queries, project: ProjectRow, service: ReleasedService): Promise<boolean> {
   if (await readRestore(tx, project.id)) return true;
   if (project.claim_id === null) return false;
   const barrier = await tx.db
@@ -71,7 +80,7 @@ export async function isBarred(tx: Queries, project: ProjectRow, { volumeId }: R
     .select('volume_id')
     .where('project_id', '=', project.id)
     .where('deployment_id', '=', project.claim_id)
-    .where('volume_id', 'in', [EVERY_RUN, volumeId ?? EVERY_RUN])
+    .where('volume_id', 'in', [EVERY_RUN, ownerOf(service)])
     .executeTakeFirst();
   return barrier !== undefined;
 }

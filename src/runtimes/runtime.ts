@@ -3,6 +3,7 @@ import type { BuildPlan } from '../plan/recipe.js';
 import type { Service } from '../releases/service.js';
 import type { Manifest } from '../sources/manifest.js';
 import type { Copying } from './copier/copying.js';
+import type { Kept, KeptFiles, Workdir } from './files/kept-files.js';
 import type { PostgresHost } from './postgres-host.js';
 
 /** What every build, command and instance is given. */
@@ -50,14 +51,16 @@ export type Built =
 export interface InstanceSpec extends Work {
   service: Service;
   artifact: string;
-  /** Mounted at `service.volume`. Several services can share one. */
-  volumeId?: string;
+  /** The paths that it has from volumes. Several services can share one. */
+  kept?: Kept[];
   /** The private services of its release, itself included, which it reaches by name. */
   peers: { name: string; port?: number }[];
 }
 
 /** One run of a command, with the files, env, volume and peers that an instance of the service has. */
 export interface Execution extends InstanceSpec, Attended {
+  /** Is given the place where the command wrote, once it has ended by itself and before that is removed. */
+  afterwards?(workdir: Workdir): Promise<void>;
   /** Standard input. Without it the command gets none. */
   input?: NodeJS.ReadableStream;
   /** Set: the command gets a terminal of this size, and `onResize` registers for changes. */
@@ -113,6 +116,7 @@ export interface Runtime {
   readonly artifacts: Artifacts;
   readonly running: Running;
   readonly volumes: Volumes;
+  readonly files: KeptFiles;
   readonly copying: Copying;
   readonly postgres: PostgresHost;
 }
@@ -152,7 +156,9 @@ export interface Running {
   watch(onChange: () => void, signal: AbortSignal): void;
   /** The last lines of an instance's output, unmasked. With `follow`, also what comes until it exits or that aborts. */
   output(name: string, options: { lines: number; follow?: AbortSignal }): AsyncIterable<string>;
-  /** SIGTERM to the app, SIGKILL to all of it after the grace, then removal. Fine to repeat, and on unknown names. */
+  /** SIGTERM to the app, and SIGKILL to all of it after the grace. What it wrote can still be read. */
+  halt(name: string, graceSeconds: number): Promise<void>;
+  /** Halts it, and removes it with what it wrote. Both are fine to repeat, and on unknown names. */
   stop(name: string, graceSeconds: number): Promise<void>;
 }
 

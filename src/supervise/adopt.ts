@@ -1,5 +1,7 @@
 import { rerelease } from '../claim/rerelease.js';
+import { volumesOf } from '../data/volumes.js';
 import { newId } from '../database/ids.js';
+import { endInstance } from './end-instance.js';
 import type { Hosting } from './hosting.js';
 import { stopped, transition } from './instances.js';
 import { GRACE_SECONDS } from './retirement.js';
@@ -17,7 +19,7 @@ export async function adoptLiveApps({ database, publishing, runtime }: Hosting):
     .innerJoin('services as s', 's.release_id', 'd.release_id')
     .innerJoin('artifacts as a', 'a.id', 's.artifact_id')
     .leftJoin('instances as i', (join) => join.onRef('i.deployment_id', '=', 'd.id').onRef('i.service', '=', 's.name'))
-    .select(['p.id as project_id', 'p.account_id', 'p.name as project', 'p.has_volume', 'd.id as deployment_id'])
+    .select(['p.id as project_id', 'p.account_id', 'p.name as project', 'd.id as deployment_id'])
     .select(['s.name as service', 's.type', 'a.runtime', 'a.location', 'i.id as instance_id'])
     .where('a.runtime', 'is not', null)
     .where((eb) => eb.or([eb('i.scope', 'is', null), eb('i.scope', '<>', scope)]))
@@ -41,14 +43,16 @@ export async function adoptLiveApps({ database, publishing, runtime }: Hosting):
         .execute();
     }
     // An app with a volume would come up without its data, so its owner has to publish it.
-    if (isHere || row.has_volume || rebuilt.has(project_id)) continue;
+    if (isHere || rebuilt.has(project_id) || (await volumesOf(database, project_id)).length > 0) continue;
     rebuilt.add(project_id);
     await rerelease(publishing, { accountId: row.account_id, project: row.project, force: true });
   }
 }
 
 /** Stops every instance, leaving the live ones due to start when an orchestrator is back. */
-export async function stopAllApps({ database, runtime: { scope, running } }: Hosting): Promise<void> {
+export async function stopAllApps(hosting: Hosting): Promise<void> {
+  const { database } = hosting;
+  const { scope, running } = hosting.runtime;
   const rows = await database.db
     .selectFrom('instances')
     .selectAll()
@@ -56,5 +60,5 @@ export async function stopAllApps({ database, runtime: { scope, running } }: Hos
     .where('state', '=', 'ready')
     .execute();
   for (const row of rows) await transition(database, row, { ...stopped('down'), failures: 0, due_at: database.now });
-  await Promise.all((await running.list()).map(({ name }) => running.stop(name, GRACE_SECONDS)));
+  await Promise.all((await running.list()).map(({ name }) => endInstance(hosting, name, GRACE_SECONDS)));
 }

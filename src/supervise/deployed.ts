@@ -18,9 +18,9 @@ export interface Deployed {
 /** What the runtime is given to start a service, or to run a command in it. */
 export function specOf(deployed: Deployed, released: ReleasedService, name: string): InstanceSpec {
   const { projectId, slug, trust, env, release } = deployed;
-  const { artifact, volumeId, site, ...service } = released;
+  const { artifact, mounts, readyMade, site, ...service } = released;
   const peers = release.services.filter(({ type }) => type === 'private').map(({ name, port }) => ({ name, port }));
-  return { name, projectId, title: slug ?? '', trust, env, service, artifact: artifact.location, volumeId, peers };
+  return { name, projectId, title: slug ?? '', trust, env, service, artifact: artifact.location, peers };
 }
 
 /** Undefined if the deployment has no release, or none that is still kept. */

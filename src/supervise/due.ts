@@ -56,6 +56,18 @@ export function dueToStop(hosting: Hosting) {
     .execute();
 }
 
+/** Instances that lack files which their folder has come to keep. A deployment that is under way goes first. */
+export function dueToRenew(hosting: Hosting): Promise<InstanceRow[]> {
+  return liveInstances(hosting)
+    .where('i.state', '=', 'ready')
+    .where(sql<boolean>`i.name in (select name from writers where outdated = 1)`)
+    .where(
+      sql<boolean>`not exists (select 1 from instances o where o.project_id = p.id and o.deployment_id <> p.live_id)`,
+    )
+    .limit(100)
+    .execute();
+}
+
 /** Instances that a gateway could get no answer from. A backup pauses apps, so none is judged while one is made. */
 export function dueToExamine(hosting: Hosting): Promise<InstanceRow[]> {
   const { db, now } = hosting.database;

@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { appHost } from '../config/public-url.js';
 import type { InstanceRow } from '../database/tables/routing.js';
 import { readDeployed, serviceNamed } from './deployed.js';
+import { endInstance } from './end-instance.js';
 import type { Hosting } from './hosting.js';
 import { transition } from './instances.js';
 import { recordCrash } from './reconcile.js';
@@ -33,7 +34,7 @@ export async function examine(hosting: Hosting, row: InstanceRow, stopping: Abor
   const instance = await runtime.running.inspect(row.name);
   const cause = instance?.running ? 'it ran on, but no longer answered' : (instance?.exit ?? 'it is gone');
   // The requests that hang on it would keep it draining for as long as their visitors wait.
-  if (await recordCrash(hosting, row, cause)) await runtime.running.stop(row.name, 1);
+  if (await recordCrash(hosting, row, cause)) await endInstance(hosting, row.name, 1);
 }
 
 /** Any status will do: an app that answers with errors is not mended by a restart. */

@@ -29,10 +29,12 @@ export async function readInUse(database: Database) {
   const work = await readWorkInUse(database);
   const projects = await db.selectFrom('projects').select('id').where('deleted_at', 'is', null).execute();
   const artifacts = await db.selectFrom('artifacts').select('location').where('runtime', 'is not', null).execute();
+  // What an instance wrote is told by comparing it with its artifact.
+  const written = await db.selectFrom('writers').select('artifact as location').execute();
   return {
     work,
     projectIds: new Set(projects.map(({ id }) => id)),
-    artifacts: new Set(artifacts.map(({ location }) => location)),
+    artifacts: new Set([...artifacts, ...written].map(({ location }) => location)),
   };
 }
 

@@ -1,15 +1,20 @@
 import { randomBytes } from 'node:crypto';
+import { freshWrites } from '../data/files/collect.js';
+import { keepsFiles } from '../data/files/kept-paths.js';
+import { type Tenant, tenantOf } from '../data/files/writers.js';
 import { readRestore } from '../data/snapshots/hold.js';
+import { volumesOf } from '../data/volumes.js';
 import type { Queries } from '../database/database.js';
 import { holdLease } from '../database/lease.js';
 import type { InstanceRow } from '../database/tables/routing.js';
 import { messageOf } from '../errors/error.js';
 import { LogFilter } from '../logs/filter.js';
+import type { InstanceState } from '../runtimes/runtime.js';
 import { readDeployed, serviceNamed, specOf } from './deployed.js';
 import type { Hosting } from './hosting.js';
 import { crashed, readOutput, ready, stopped, transition } from './instances.js';
 import type { Retirement } from './retirement.js';
-import { isInWayOf, runsAlone, startReady } from './start.js';
+import { startReady } from './start.js';
 
 /** A keeper that is silent this long has its restart taken over. */
 const KEEP_MS = 15_000;
@@ -43,13 +48,18 @@ export async function restart(
   const lease = holdLease({ lengthMs: KEEP_MS, renew });
   const signal = AbortSignal.any([stopping, lease.signal]);
   try {
-    // What took its place while it was paused may have had another name.
-    if (runsAlone(service)) {
-      await retirement.retireAtOnce(row.project_id, signal, row.state === 'paused' ? undefined : isInWayOf(service));
+    const tenant = tenantOf(row.project_id, live.release, service);
+    const hasData = await holdsData(hosting, tenant);
+    // Few workers are written to run twice, a name leads to one private service, and files have one writer.
+    if (service.type !== 'web' || hasData) {
+      // Any leftover could have its files open, and what took its place while it was paused may have had another name.
+      const isInWay = (instance: InstanceState) =>
+        hasData || row.state === 'paused' || instance.service === service.name;
+      await retirement.retireAtOnce(row.project_id, signal, isInWay);
       // The row may have been paused while the last instance stopped, and then it is a new version's turn.
       if (!(await renew())) return;
     }
-    const addresses = await startReady(hosting, specOf(live, service, name), { signal, log() {} });
+    const addresses = await startReady(hosting, tenant, specOf(live, service, name), { signal, log() {} });
     await transition(database, mine, ready(database, addresses));
   } catch (error) {
     if (signal.aborted) {
@@ -63,6 +73,13 @@ export async function restart(
   } finally {
     await lease.end();
   }
+}
+
+/** Whether it has volumes, or an instance that it follows has written something. */
+async function holdsData(hosting: Hosting, tenant: Tenant): Promise<boolean> {
+  if (keepsFiles(await volumesOf(hosting.database, tenant.projectId), tenant)) return true;
+  const ended = await freshWrites(hosting, tenant.projectId, ({ isCurrent }) => !isCurrent);
+  return ended.some(({ paths }) => paths.length > 0);
 }
 
 /** Whether no new release is being started in its place. */

@@ -1,5 +1,7 @@
+import { collectEnded } from '../data/files/collect.js';
 import { GATEWAY_SILENT_MS, type GatewayState, waitForGateways } from '../routing/acknowledgements.js';
 import type { InstanceState } from '../runtimes/runtime.js';
+import { endInstance } from './end-instance.js';
 import type { Hosting } from './hosting.js';
 
 /** Between SIGTERM and SIGKILL. */
@@ -32,8 +34,8 @@ export class Retirement {
   }
 
   /**
-   * Resolves when the project's unnamed instances, or the chosen ones among them, are gone. Something waits to take
-   * their place, so requests get only the drain period.
+   * Resolves when the project's unnamed instances, or the chosen ones among them, are gone and their files are in volumes.
+   * Something waits to take their place, so requests get only the drain period.
    */
   async retireAtOnce(projectId: string, signal: AbortSignal, chosen = (_instance: InstanceState) => true) {
     const { runtime, config } = this.#hosting;
@@ -46,6 +48,7 @@ export class Retirement {
       for (const { hurry } of retiring) hurry.abort();
     }, config.drainSeconds * 1000);
     await Promise.all(retiring.map(({ done }) => done)).finally(() => clearTimeout(timer));
+    await collectEnded(this.#hosting, projectId);
     signal.throwIfAborted();
   }
 
@@ -83,7 +86,7 @@ export class Retirement {
   }
 
   async #drainAndStop(instance: InstanceState, listed: InstanceState[], hurry: AbortController): Promise<void> {
-    const { runtime, config } = this.#hosting;
+    const { config } = this.#hosting;
     if (instance.running && !this.#closed) {
       const longestMs = Math.max(LONGEST_DRAIN_MS, config.drainSeconds * 1000, config.silentGatewaySeconds * 1000);
       const timer = setTimeout(() => hurry.abort(), longestMs);
@@ -95,7 +98,7 @@ export class Retirement {
         clearTimeout(timer);
       }
     }
-    if (!this.#closed) await runtime.running.stop(instance.name, GRACE_SECONDS);
+    if (!this.#closed) await endInstance(this.#hosting, instance.name, GRACE_SECONDS);
   }
 
   /** Waits until no gateway has a request open that needs the instance, or may still send it one. */

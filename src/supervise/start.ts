@@ -1,23 +1,27 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { appHost } from '../config/public-url.js';
-import type { ReleasedService } from '../releases/release.js';
+import type { Warning } from '../contract/warnings.js';
+import { attach } from '../data/files/attach.js';
+import { FILE_CLOCK_MS, markReady, type Tenant } from '../data/files/writers.js';
 import { waitUntilReady } from '../runtimes/health.js';
-import type { Attended, InstanceSpec, InstanceState } from '../runtimes/runtime.js';
+import type { Attended, InstanceSpec } from '../runtimes/runtime.js';
 import type { Hosting } from './hosting.js';
 
-/** Starts an instance and waits until it is ready, returning its addresses. */
-export async function startReady({ config, runtime }: Hosting, spec: InstanceSpec, attended: Attended) {
+/** Starts an instance with its kept files and waits until it is ready, returning its addresses. */
+export async function startReady(
+  hosting: Hosting,
+  tenant: Tenant,
+  spec: InstanceSpec,
+  { warn, ...attended }: Attended & { warn?(warning: Warning): void },
+) {
+  const { config, database, runtime } = hosting;
   attended.signal.throwIfAborted();
-  await runtime.running.start(spec);
+  const { kept } = await attach(hosting, tenant, { name: spec.name, purpose: 'instance', warn });
+  attended.signal.throwIfAborted();
+  await runtime.running.start({ ...spec, kept });
   const wait = { ...attended, host: appHost(config, spec.title), timeoutSeconds: config.startSeconds };
-  return waitUntilReady(runtime.running, spec.name, spec.service, wait);
+  const addresses = await waitUntilReady(runtime.running, spec.name, spec.service, wait);
+  // No file that a visitor causes may be stamped with an earlier time than this.
+  await Promise.all([markReady(database, spec.name, Date.now()), delay(FILE_CLOCK_MS)]);
+  return addresses;
 }
-
-/**
- * Whether two of its versions must never run at once. Few workers are written for that, a name leads to one private
- * service, and a volume has one writer.
- */
-export const runsAlone = ({ type, volumeId }: ReleasedService) => type !== 'web' || volumeId !== undefined;
-
-/** Which leftover instances must be gone before it starts. Any of them could have its volume open. */
-export const isInWayOf = (service: ReleasedService) => (instance: InstanceState) =>
-  service.volumeId !== undefined || instance.service === service.name;

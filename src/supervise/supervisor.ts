@@ -1,7 +1,7 @@
 import { Signals } from '../database/signals.js';
 import type { InstanceRow } from '../database/tables/routing.js';
 import { readDeployed } from './deployed.js';
-import { dueToExamine, dueToStart, dueToStop } from './due.js';
+import { dueToExamine, dueToRenew, dueToStart, dueToStop } from './due.js';
 import { examine } from './examine.js';
 import type { Hosting } from './hosting.js';
 import { readOutput, stopped, transition } from './instances.js';
@@ -40,6 +40,7 @@ export function startSupervisor(hosting: Hosting, retirement: Retirement) {
   }
 
   async function startAndStop(): Promise<void> {
+    for (const row of await dueToRenew(hosting)) await transition(database, row, stopped('paused'));
     begin(starting, await dueToStart(hosting), (row) => restart(hosting, retirement, row, signal));
     begin(examining, await dueToExamine(hosting), (row) => examine(hosting, row, signal));
     for (const row of await dueToStop(hosting)) {

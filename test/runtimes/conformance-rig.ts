@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join, posix, relative } from 'node:path';
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { readConfig } from '../../src/config/config.js';
@@ -51,6 +51,7 @@ export async function testRuntime(settings, installationId = newId('i')) {
     work,
     build,
     specOf,
+    seed,
     start,
     healthy,
     output,
@@ -97,7 +98,16 @@ export async function testRuntime(settings, installationId = newId('i')) {
 
   function specOf({ artifact, port }, settings = {}, options = {}) {
     const service = { name: 'web', type: 'web', root: '', path: '/', start: node('app.js'), port, ...settings };
-    return { ...work(), artifact, service, volumeId: options.projectId ?? projectId, peers: [], ...options };
+    const kept = service.volume && [
+      { path: posix.resolve('/app', service.volume), volumeId: options.projectId ?? projectId, inside: '' },
+    ];
+    return { ...work(), artifact, service, kept, peers: [], ...options };
+  }
+
+  /** Brings the artifact's files into the volume, as a deployment does before a start. */
+  function seed(built, settings) {
+    const spec = specOf(built, settings);
+    return runtime.files.seed(spec, [{ action: 'seed', kept: spec.kept[0], folder: true, declared: true }], {});
   }
 
   async function start(built, settings = {}, options = {}) {

@@ -23,6 +23,7 @@ export function services(settings) {
     const rig = await testRuntime(settings);
     const worker = `require('fs').writeFileSync('data/port', String(process.env.PORT)); setInterval(() => {}, 1000)`;
     const built = await rig.build({ ...APP, 'worker.js': worker, 'data/seed': 'seed' });
+    await rig.seed(built, { volume: 'data' });
     const [web, mailer] = await Promise.all([
       rig.start(built, { volume: 'data' }),
       rig.start(built, { name: 'mailer', type: 'worker', volume: 'data', start: node('worker.js') }),

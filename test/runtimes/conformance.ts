@@ -138,6 +138,7 @@ export function conformance(settings) {
     const rig = await testRuntime(settings);
     const built = await rig.build({ ...APP, 'data/notes': 'seed ' });
     const release = { volume: 'data', start: shell('node app.js; echo ended') };
+    await rig.seed(built, release);
     const first = await rig.start(built, release);
     const onSignal = `process.once('SIGTERM', () => setTimeout(() => process.exit(fs.appendFileSync('data/notes', 'stopped ')), 300)); 0`;
     await evaluate(await rig.healthy(first), onSignal);

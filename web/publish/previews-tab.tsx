@@ -144,10 +144,10 @@ function PreviewRow({ name, preview, publishing }: { name: string; preview: Proj
         label="Delete"
         danger
         title={`Delete the preview ${label}?`}
-        onSubmit={() => mustShip(client.delete(preview.name, { deleteVolume: preview.hasVolume }))}
+        onSubmit={() => mustShip(client.delete(preview.name, { deleteVolume: preview.data.length > 0 }))}
       >
         <p>
-          Its link stops working{preview.hasVolume && ', and the data in its own volume is erased'}. The live app is not
+          Its link stops working{preview.data.length > 0 && ', and its own data is erased'}. The live app is not
           affected.
         </p>
       </DialogButton>

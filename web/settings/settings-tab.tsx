@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import type { Project } from '../../src/clients/sdk/index.js';
+import { describeData } from '../../src/contract/stored-data.js';
 import { SlugField } from '../publish/slug-field.js';
 import { useSession } from '../session/session.js';
 import { goTo } from '../shell/route.js';
@@ -104,7 +105,7 @@ function Sleep({ project: { name, sleepAfterSeconds } }: { project: Project }) {
   );
 }
 
-function Delete({ project: { name, hasVolume, running } }: { project: Project }) {
+function Delete({ project: { name, data, running } }: { project: Project }) {
   const { client } = useSession();
   async function remove(typed: string, deleteVolume: boolean) {
     if (typed.trim().normalize() !== name.trim()) throw new Error(`Type "${name}" to confirm.`);
@@ -120,10 +121,10 @@ function Delete({ project: { name, hasVolume, running } }: { project: Project })
     >
       <p>This cannot be undone.</p>
       <Field label="Type the project's name" name="name" required placeholder={name} />
-      {hasVolume && (
+      {data.length > 0 && (
         <label>
           <input type="checkbox" name="volume" required />
-          Erase the data in its volume too
+          Erase its data too: {describeData(data)}
         </label>
       )}
       {running && running.kind !== 'delete' && <WaitsItsTurn />}

@@ -79,7 +79,6 @@ export async function addVolumesLike(
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
-  if (rows.length > 0) await tx.db.updateTable('projects').set({ has_volume: 1 }).where('id', '=', targetId).execute();
   return pairs;
 }
 

@@ -18,7 +18,6 @@ interface Projects {
   last_number: Generated<number>;
   /** Sealed JSON. */
   env: string | null;
-  has_volume: Generated<number>;
   /** Sealed JSON: what each of its previews gets, unless it has a variable of that name itself. */
   preview_env: string | null;
   sleep_after_seconds: number | null;

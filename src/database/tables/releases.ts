@@ -1,4 +1,4 @@
-import type { Selectable } from 'kysely';
+import type { Generated, Selectable } from 'kysely';
 import type { RuntimeName } from '../../contract/release.js';
 
 /** What one build made. It is kept while a release names it, or while it is of its project's latest try. */
@@ -23,6 +23,7 @@ interface Services {
   position: number;
   type: 'web' | 'worker' | 'private' | 'schedule';
   artifact_id: string;
+  /** Of a release of an earlier version. Later ones name their volumes in `spec`. */
   volume_id: string | null;
   /** JSON: the service, and its site if it is one. */
   spec: string;
@@ -35,8 +36,16 @@ interface Volumes {
   service: string;
   /** `folder <root>` for services that are built from the source, and `service <name>` for one that runs an image. */
   owner: string;
-  /** The `volume` setting. */
+  /** All of it is one folder that `volume` or the image names, or else it has whatever is `linked` into the app's folder. */
+  kind: Generated<'declared' | 'image' | 'linked'>;
+  /** That one folder: absolute, or relative to the service's. */
   path: string;
+  /** JSON: the linked paths. A folder has a final slash. */
+  paths: Generated<string>;
+  /** JSON: the hashes of the published files that were brought into it. */
+  seeds: Generated<string>;
+  /** A digest of the artifact and the paths for which that was last done. */
+  seeded_for: string | null;
 }
 
 export interface ReleaseTables {

@@ -34,6 +34,7 @@ interface Runs {
   deployment_id: string | null;
   /** Retention keeps this release while the run is running. */
   release_id: string | null;
+  /** The owner of the volumes that it uses. */
   volume_id: string | null;
   /** `Runtime.scope` of the place where it runs. */
   scope: string | null;
@@ -55,7 +56,7 @@ interface Runs {
 interface RunBarriers {
   project_id: string;
   deployment_id: string;
-  /** Or `EVERY_RUN`. */
+  /** The volumes' owner, or `EVERY_RUN`. */
   volume_id: string;
 }
 

@@ -8,6 +8,8 @@ import { createWorkshop } from './workshop.js';
 /** Runs builds and apps in containers on one engine. */
 export function createDockerRuntime(engine: Engine, scope: string): Runtime {
   const workshop = createWorkshop(engine, 'bridge');
+  const { find, ...instances } = createInstances(engine, workshop);
+  const { layoutOf, seed, workdirsIn } = workshop.files;
   return {
     name: 'docker',
     scope,
@@ -20,8 +22,9 @@ export function createDockerRuntime(engine: Engine, scope: string): Runtime {
         return workshop.artifacts.build(job, recipe);
       },
     },
-    running: { ...createInstances(engine, workshop), run: workshop.run, endStrays: workshop.endStrays },
+    running: { ...instances, run: workshop.run, endStrays: workshop.endStrays },
     volumes: workshop.volumes,
+    files: { layoutOf, seed, workdirsOf: async (instance) => workdirsIn(instance, [await find(instance.name)]) },
     copying: createCopying(engine),
   };
 }

@@ -24,7 +24,9 @@ import type { Workshop } from './workshop.js';
 const ADDRESS_TRIES = 8;
 const ANY_HOST = ['0.0.0.0', '[::]'];
 
-type Instances = Pick<Running, 'start' | 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'stop'>;
+type Instances = Pick<Running, 'start' | 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'halt' | 'stop'> & {
+  find(name: string): Promise<Container>;
+};
 
 /** Apps as containers. Nothing restarts them but the orchestrator, which first puts the firewall rules in place. */
 export function createInstances(engine: Engine, workshop: Workshop): Instances {
@@ -102,6 +104,7 @@ export function createInstances(engine: Engine, workshop: Workshop): Instances {
   }
 
   return {
+    find,
     start,
     inspect,
     list,
@@ -138,6 +141,10 @@ export function createInstances(engine: Engine, workshop: Workshop): Instances {
       } catch (error) {
         if (!follow?.aborted) ignoring(404, 409)(error);
       }
+    },
+
+    async halt(name, graceSeconds) {
+      await (await find(name)).stop({ t: Math.ceil(graceSeconds) }).catch(ignoring(304, 404, 409));
     },
 
     async stop(name, graceSeconds) {

@@ -43,10 +43,13 @@ export interface Launch {
   env: string[];
   /** Unset for all but an instance that listens. */
   port?: number;
-  volumePath?: string;
 }
 
 export type Purpose = 'instance' | 'run';
+
+/** Where a command runs, or without one, the top of the app's files. */
+export const folderOf = ({ Config }: ImageInspectInfo, command: Command | undefined) =>
+  posix.resolve('/', Config.WorkingDir || '.', (Config.Labels?.[NODE_LABEL] && command?.cwd) || '.');
 
 export function launchOf(
   image: ImageInspectInfo,
@@ -54,10 +57,9 @@ export function launchOf(
   command: Command | undefined,
   purpose: Purpose,
 ): Launch {
-  const { WorkingDir, Labels, Entrypoint, Cmd, StopSignal } = image.Config as typeof image.Config & {
+  const { Labels, Entrypoint, Cmd, StopSignal } = image.Config as typeof image.Config & {
     StopSignal?: string;
   };
-  const folderOf = (of?: Command) => posix.join(WorkingDir || '/', (Labels?.[NODE_LABEL] && of?.cwd) || '.');
   const argv = command?.argv ?? [Entrypoint ?? [], Cmd ?? []].flat();
   if (argv.length === 0) {
     throw new ShiponceError(
@@ -76,9 +78,8 @@ export function launchOf(
     env[CERTIFICATE_VARIABLE] && Labels?.[NODE_LABEL] ? ['/bin/sh', '-c', TRUST_DATABASE, 'shiponce'] : [];
   return {
     argv: [...trusting, ...(relays ? ['/bin/sh', '-c', RELAY_SIGNAL, 'shiponce'] : []), ...argv],
-    cwd: folderOf(command),
+    cwd: folderOf(image, command),
     env: envList({ ...ofPeers, ...command?.env, ...env, ...(port && { HOST, PORT: String(port) }) }),
     port,
-    volumePath: service.volume && posix.resolve(folderOf(service.start), service.volume),
   };
 }

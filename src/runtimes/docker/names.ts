@@ -82,6 +82,11 @@ export const volumeOf = ({ installationId }: Engine, id: string) => `shiponce-${
 /** Where a Node app is in its image. */
 export const APP_FOLDER = '/app';
 
+/** Where a container has the volumes that its links lead into. */
+export const LINKED_MOUNT = '/shiponce-files';
+/** Follows an artifact's name in that of an image which adds such links to it. */
+export const LINKED_TAG = '-linked-';
+
 /** Static builds' output, by work, on its way from a container to the blob store. */
 export const siteCopiesIn = ({ config }: Engine) => join(config.dataDir, 'site-copies');
 

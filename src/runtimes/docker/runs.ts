@@ -19,6 +19,7 @@ export async function runInContainer(
   networks: PrivateNetworks,
   execution: Execution,
   options: ContainerCreateOptions,
+  afterwards?: (ended: Container) => Promise<void>,
 ): Promise<Exit> {
   const { input, terminal, signal } = execution;
   const sockets: Duplex[] = [];
@@ -72,6 +73,7 @@ export async function runInContainer(
     if (stdin) input?.on('error', endInput).on('end', endInput).pipe(stdin, { end: false });
     await passOn(output, execution, Boolean(terminal));
     const code: number = (await exited).StatusCode;
+    await afterwards?.(container);
     return { code, exit: `exit code ${code}` };
   }
 

@@ -11,6 +11,7 @@ import {
   DEPENDENCIES_PREFIX,
   INSTALLATION_LABEL,
   JOB_PREFIX,
+  LINKED_TAG,
   ours,
   PROJECT_LABEL,
   repositoryOf,
@@ -139,7 +140,7 @@ async function sweepImages(engine: Engine, images: ImageInfo[], used: InUse, swe
       if (tag.startsWith(DEPENDENCIES_PREFIX)) {
         const projectId = repo.slice(prefix.length);
         if (isSpare(projectId, isSurplusInstall(projectId, tag))) await removeImage(name);
-      } else if (!used.artifacts.has(artifact) && isLeftOver(used, tag, image.Created)) {
+      } else if (!used.artifacts.has(artifact.split(LINKED_TAG, 1).join()) && isLeftOver(used, tag, image.Created)) {
         if (name !== artifact) await sweeping.onDiscard?.(image, name);
         await removeImage(name);
       }

@@ -53,7 +53,7 @@ export function createVolumes(engine: Engine) {
           Labels: labelsOf(engine, projectId),
           HostConfig: {
             NetworkMode: 'none',
-            Mounts: [{ Type: 'volume', Source: volumeOf(engine, id), Target: path }],
+            Mounts: exists ? [] : [{ Type: 'volume', Source: volumeOf(engine, id), Target: path }],
           },
         });
         const uid = await usingContainer(seeding, () => uidOf(seeding, User));
@@ -78,7 +78,7 @@ export function createVolumes(engine: Engine) {
   };
 }
 
-async function uidOf(container: Container, user: string): Promise<string> {
+export async function uidOf(container: Container, user: string): Promise<string> {
   const [name = ''] = user.split(':');
   if (/^\d*$/.test(name)) return name || '0';
   const archive = await container.getArchive({ path: '/etc/passwd' }).catch(ignoring(404));

@@ -5,7 +5,9 @@ import { confinement } from './containers.js';
 import { buildDockerfile } from './dockerfile-build.js';
 import { type Engine, reasonOf, statusOf } from './engine.js';
 import { findImage, loadImage, releaseImage } from './images.js';
+import { createKeptFiles, mountsOf } from './kept-files.js';
 import { launchOf, type Purpose } from './launch.js';
+import { linkedImage } from './linked-image.js';
 import { labelsOf } from './names.js';
 import { createNetworking, RULES_REFRESH_MS } from './networking.js';
 import { buildNode } from './node-build.js';
@@ -23,6 +25,7 @@ export type Workshop = ReturnType<typeof createWorkshop>;
 export function createWorkshop(engine: Engine, driver: 'bridge' | 'overlay', onDiscard?: Sweeping['onDiscard']) {
   const networking = createNetworking(engine);
   const volumes = { ...createVolumes(engine), export: (volume: Volume) => snapshotVolume(engine, volume) };
+  const files = createKeptFiles(engine, volumes);
   const networks = createPrivateNetworks(engine, driver);
   const building = new Set<{ projectId: string }>();
   const isBuilding = (projectId: string) => [...building].some((job) => job.projectId === projectId);
@@ -30,12 +33,10 @@ export function createWorkshop(engine: Engine, driver: 'bridge' | 'overlay', onD
   /** The options of a container that runs a release, with its volume made ready. */
   async function containerFor(spec: InstanceSpec, command: Command | undefined, purpose: Purpose) {
     const [image, bridge] = await Promise.all([releaseImage(engine, spec.artifact), networking.bridgeFor(spec.trust)]);
-    const { argv, cwd, env, port, volumePath } = launchOf(image, spec, command, purpose);
-    const volume =
-      volumePath && spec.volumeId ? { id: spec.volumeId, projectId: spec.projectId, path: volumePath } : undefined;
-    if (volume) await volumes.prepare(volume, image, volume.path);
+    const { argv, cwd, env, port } = launchOf(image, spec, command, purpose);
+    await files.prepareVolumes(spec.projectId, image, spec.kept);
     const options = {
-      Image: spec.artifact,
+      Image: await linkedImage(engine, spec),
       Entrypoint: argv,
       WorkingDir: cwd,
       Env: env,
@@ -43,7 +44,7 @@ export function createWorkshop(engine: Engine, driver: 'bridge' | 'overlay', onD
       HostConfig: {
         ...confinement(engine, 'app'),
         NetworkMode: bridge.name,
-        Mounts: volume ? [mountOf(engine, volume.id, volume.path)] : [],
+        Mounts: mountsOf(spec.kept).map(({ id, path }) => mountOf(engine, id, path)),
       },
     };
     return { options, bridge, port };
@@ -73,7 +74,10 @@ export function createWorkshop(engine: Engine, driver: 'bridge' | 'overlay', onD
 
   async function run(execution: Execution, command: Command | undefined): Promise<Exit> {
     const { options } = await containerFor(execution, command, 'run');
-    return runInContainer(engine, networks, execution, options);
+    return runInContainer(engine, networks, execution, options, async (container) => {
+      if (!execution.afterwards) return;
+      for (const workdir of await files.workdirsIn(execution, [container])) await execution.afterwards(workdir);
+    });
   }
 
   /** Chores for as long as an orchestrator watches. */
@@ -84,5 +88,5 @@ export function createWorkshop(engine: Engine, driver: 'bridge' | 'overlay', onD
 
   const endStrays = (work: () => Promise<Set<string>>) => endStrayContainers(engine, networks, work);
 
-  return { artifacts, run, endStrays, networking, networks, volumes, containerFor, tend };
+  return { artifacts, run, endStrays, networking, networks, volumes, files, containerFor, tend };
 }

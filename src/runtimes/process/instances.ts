@@ -30,7 +30,6 @@ interface InstanceRecord {
   projectId: string;
   service?: string;
   artifact?: string;
-  volumeId?: string;
   host?: string;
   /** Unset for a worker. */
   port?: number;
@@ -38,10 +37,10 @@ interface InstanceRecord {
   supervisor?: { pid: number; identity?: string };
 }
 
-type Instances = Pick<Running, 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'stop'> & {
+type Instances = Pick<Running, 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'halt' | 'stop'> & {
   start(spec: InstanceSpec, release: string): Promise<void>;
-  /** Whether a running instance of the artifact has this volume. */
-  holds(artifact: string, volumeId: string): Promise<boolean>;
+  /** Those that were started in an artifact's folder, and the one named, as earlier versions recorded no artifact. */
+  instancesOf(artifact: string, also?: string): Promise<InstanceState[]>;
 };
 
 export function createInstances(folders: Folders, logger: Logger): Instances {
@@ -65,7 +64,7 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
   }
 
   async function start(spec: InstanceSpec, release: string): Promise<void> {
-    const { name, projectId, service, artifact, volumeId } = spec;
+    const { name, projectId, service, artifact } = spec;
     const command = spec.service.start;
     if (!command) throw new ShiponceError('start_failed', 'This release has no start command. Publish it again.');
     const folder = folderOf(name);
@@ -73,7 +72,7 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     const own = service.type === 'private' ? service.name : undefined;
     const env = await withPeers(folders, spec, environmentOf(folders, spec, command), own);
     const address = await addressFor(spec);
-    const record = { projectId, service: service.name, artifact, volumeId, ...address, createdAt: Date.now() };
+    const record = { projectId, service: service.name, artifact, ...address, createdAt: Date.now() };
     mkdirSync(homeOf(folders, projectId), { recursive: true });
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     write(name, record);
@@ -118,6 +117,10 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     return states;
   }
 
+  async function halt(name: string, graceSeconds: number): Promise<void> {
+    if (existsSync(folderOf(name))) await endTree(folderOf(name), graceSeconds);
+  }
+
   async function stop(name: string, graceSeconds: number): Promise<void> {
     if (!existsSync(folderOf(name))) return;
     const record = await read(name);
@@ -153,14 +156,17 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     start,
     inspect,
     list,
+    halt,
     stop,
     watch,
-    async holds(artifact, volumeId) {
-      for (const { name, running } of await list()) {
-        const record = running ? await read(name) : undefined;
-        if (record?.artifact === artifact && record.volumeId === volumeId) return true;
+    async instancesOf(artifact, also) {
+      const found: InstanceState[] = [];
+      for (const name of await namesIn(folders.instances)) {
+        const record = await read(name);
+        const state = (name === also || record?.artifact === artifact) && (await inspect(name));
+        if (state) found.push(state);
       }
-      return false;
+      return found;
     },
     listeners: async (name) => listenersOf((await treeOf(folderOf(name))).map(({ pid }) => pid)),
     output: (name, { lines, follow }) =>

@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Logger } from 'pino';
 import { ShiponceError } from '../../errors/error.js';
-import type { InstanceSpec, Runtime, Work } from '../runtime.js';
-import { takingTurns } from '../turns.js';
+import type { Runtime, Work } from '../runtime.js';
 import { packFolder, unpackFolder } from './archives.js';
 import { buildInFolder } from './build.js';
 import { withCommands } from './commands.js';
@@ -12,10 +11,11 @@ import { createDependencyCache } from './dependency-cache.js';
 import { environmentOf } from './environment.js';
 import { discard, emptyTrash, foldersIn } from './folders.js';
 import { createInstances } from './instances.js';
+import { createKeptFiles } from './kept-files.js';
 import { createProcessPostgres } from './postgres.js';
 import { withPeers } from './private-services.js';
 import { endStrays, sweep } from './sweep.js';
-import { linkVolume, snapshotVolume } from './volumes.js';
+import { snapshotVolume } from './volumes.js';
 
 interface ProcessRuntimeDeps {
   config: { dataDir: string };
@@ -27,8 +27,8 @@ interface ProcessRuntimeDeps {
 export function createProcessRuntime({ config, scope, logger }: ProcessRuntimeDeps): Runtime {
   const folders = foldersIn(config.dataDir);
   const cache = createDependencyCache(folders, logger);
-  const inTurn = takingTurns();
-  const { holds, ...instances } = createInstances(folders, logger);
+  const { instancesOf, ...instances } = createInstances(folders, logger);
+  const { files, enter, runIn } = createKeptFiles(folders, instancesOf);
   const releaseOf = (artifact: string) => join(folders.releases, basename(artifact));
   let emptying = Promise.resolve();
 
@@ -43,19 +43,10 @@ export function createProcessRuntime({ config, scope, logger }: ProcessRuntimeDe
     throw new ShiponceError('start_failed', "This release's files are not in the data folder. Publish it again.");
   }
 
-  /** Services can share a release's folder and a volume, so they take turns to link the one into the other. */
-  async function inRelease<T>(spec: InstanceSpec, use: (release: string) => Promise<T>): Promise<T> {
-    requireAdmin(spec);
-    const release = existingRelease(spec.artifact);
-    return inTurn(spec.volumeId ? spec.projectId : spec.name, async () => {
-      await linkVolume(folders, spec, release, (id) => holds(spec.artifact, id));
-      return use(release);
-    });
-  }
-
   return {
     name: 'process',
     scope,
+    files,
     postgres: createProcessPostgres(config.dataDir),
 
     artifacts: {
@@ -76,12 +67,17 @@ export function createProcessRuntime({ config, scope, logger }: ProcessRuntimeDe
 
     running: {
       ...instances,
-      start: (spec) => inRelease(spec, (release) => instances.start(spec, release)),
+      async start(spec) {
+        requireAdmin(spec);
+        await enter(spec, (release) => instances.start(spec, release));
+      },
       async run(execution, command) {
         if (!command) throw new ShiponceError('start_failed', 'This service has no command. Publish it again.');
-        const cwd = await inRelease(execution, async (release) => join(release, command.cwd));
+        requireAdmin(execution);
         const env = await withPeers(folders, execution, environmentOf(folders, execution, command));
-        return withCommands(folders, execution, (run) => run(command.argv, cwd, env));
+        return runIn(execution, (release) =>
+          withCommands(folders, execution, (run) => run(command.argv, join(release, command.cwd), env)),
+        );
       },
       endStrays: (work) => endStrays(folders, work),
     },

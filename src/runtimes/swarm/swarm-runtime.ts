@@ -2,6 +2,7 @@ import type { Command } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
 import { type Engine, ignoring } from '../docker/engine.js';
 import type { Purpose } from '../docker/launch.js';
+import { linkedImage } from '../docker/linked-image.js';
 import { engineNameOf, instanceLabelsOf, ours, TOOL_PREFIX, WORK_LABEL } from '../docker/names.js';
 import { repeat } from '../docker/repeat.js';
 import { isLeftOver } from '../docker/sweep.js';
@@ -13,13 +14,14 @@ import { createSwarmCopying } from './copying.js';
 import { endService } from './end-service.js';
 import { createGuard, ON_GUARDED_NODE } from './guard.js';
 import { runOnNodes } from './jobs.js';
+import { createSwarmFiles, haltService, nodeForFiles } from './kept-files.js';
 import { listenersOf } from './listeners.js';
 import { createSwarmPostgres } from './postgres.js';
 import { createRegistry } from './registry.js';
 import { nodeAway, runOnOtherNode } from './remote-run.js';
 import { createServices } from './services.js';
 import { SECOND, taskTemplate } from './task-template.js';
-import { findHome, forgetHome, settleHome } from './volume-homes.js';
+import { findHome, forgetHome, homeOf, settleHome } from './volume-homes.js';
 
 /** Builds on a manager's engine as `docker` does, pushes to the registry, and runs each instance as a service. */
 export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
@@ -34,19 +36,20 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
   }
 
   async function place(spec: InstanceSpec, command: Command | undefined, purpose: Purpose) {
-    const { artifact, projectId, service, volumeId } = spec;
+    const { artifact, projectId, kept } = spec;
     const [image, network, nodes] = await Promise.all([
       registry.fetch(artifact),
       guard.networkFor(spec.trust),
       listNodes(engine),
     ]);
     const cpus = Math.min(...nodes.map(({ Description }) => Description.Resources.NanoCPUs / 1e9));
-    const placed = { image, imageName: registry.nameOf(artifact), network, cpus, purpose };
-    const volume = service.volume && volumeId ? { id: volumeId, projectId } : undefined;
+    const linked = await linkedImage(engine, spec);
+    if (linked !== artifact) await registry.push(linked);
+    const placed = { image, imageName: registry.nameOf(linked), network, cpus, purpose };
     return {
       image,
-      volume,
-      home: volume && (await settleHome(engine, volume)),
+      nodes,
+      home: await homeOf(engine, projectId, kept),
       taskFor: (overlay?: string) => taskTemplate(engine, spec, command, { ...placed, overlay }),
     };
   }
@@ -65,6 +68,7 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
   return {
     name: 'swarm',
     scope,
+    files: createSwarmFiles(engine, registry, workshop),
     postgres: createSwarmPostgres(engine, guard, registry),
 
     artifacts: {
@@ -95,11 +99,13 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
 
     running: {
       ...services,
+      halt: (name, graceSeconds) => haltService(engine, name, graceSeconds),
 
       async start(spec) {
-        const { image, taskFor, volume, home } = await place(spec, spec.service.start, 'instance');
-        const { port, volumePath } = taskFor();
-        if (volume && volumePath && !(await otherNode(home))) await workshop.volumes.prepare(volume, image, volumePath);
+        const { image, taskFor, nodes, home } = await place(spec, spec.service.start, 'instance');
+        const { port } = taskFor();
+        if (!(await otherNode(home))) await workshop.files.prepareVolumes(spec.projectId, image, spec.kept);
+        const nodeId = home ?? (await nodeForFiles(engine, spec, nodes));
         await services.stop(spec.name, 0);
         await workshop.networks.join(spec, (overlay) => {
           const { template } = taskFor(overlay);
@@ -112,7 +118,7 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
               ContainerSpec: { ...template.ContainerSpec, Labels: instanceLabelsOf(engine, spec, port) },
               // Needed to move tasks off a lost node. The delay lets the orchestrator see a crash, and apply its back-off.
               RestartPolicy: { Condition: 'any', Delay: 5 * SECOND },
-              Placement: { Constraints: [ON_GUARDED_NODE, ...(home ? [`node.id==${home}`] : [])] },
+              Placement: { Constraints: [ON_GUARDED_NODE, ...(nodeId ? [`node.id==${nodeId}`] : [])] },
             },
             EndpointSpec: {
               Mode: 'dnsrr',

@@ -2,6 +2,7 @@ import type { ImageInspectInfo } from 'dockerode';
 import type { Command } from '../../contract/release.js';
 import { CAPABILITIES, CPU_PERIOD, LOG_LIMITS, limitsOf } from '../docker/containers.js';
 import type { Engine } from '../docker/engine.js';
+import { mountsOf } from '../docker/kept-files.js';
 import { launchOf, type Purpose } from '../docker/launch.js';
 import { mountOf } from '../docker/volumes.js';
 import type { InstanceSpec } from '../runtime.js';
@@ -24,7 +25,7 @@ interface Placed {
 
 /** A release's container in Swarm's terms, confined as under `docker`. */
 export function taskTemplate(engine: Engine, spec: InstanceSpec, command: Command | undefined, placed: Placed) {
-  const { argv, cwd, env, port, volumePath } = launchOf(placed.image, spec, command, placed.purpose);
+  const { argv, cwd, env, port } = launchOf(placed.image, spec, command, placed.purpose);
   const { memory, cpuQuota, processes } = limitsOf(engine, 'app');
   const isInstance = placed.purpose === 'instance';
   const Aliases = isInstance && spec.service.type === 'private' ? [spec.service.name] : [];
@@ -40,7 +41,7 @@ export function taskTemplate(engine: Engine, spec: InstanceSpec, command: Comman
       Privileges: { NoNewPrivileges: true },
       Healthcheck: { Test: ['NONE'] },
       StopGracePeriod: (isInstance ? GRACE_SECONDS : 1) * SECOND,
-      Mounts: volumePath && spec.volumeId ? [mountOf(engine, spec.volumeId, literal(volumePath))] : [],
+      Mounts: mountsOf(spec.kept).map(({ id, path }) => mountOf(engine, id, literal(path))),
     },
     Resources: {
       Limits: {
@@ -52,7 +53,7 @@ export function taskTemplate(engine: Engine, spec: InstanceSpec, command: Comman
     LogDriver: { Name: 'json-file', Options: LOG_LIMITS },
     Networks: [{ Target: placed.network }, ...(placed.overlay ? [{ Target: placed.overlay, Aliases }] : [])],
   };
-  return { template, port, volumePath };
+  return { template, port };
 }
 
 /** Swarm reads env values and mount paths as Go templates. */

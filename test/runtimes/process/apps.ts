@@ -31,7 +31,7 @@ export function testRuntime(dataDir = folder()) {
     await runtime.running.start({
       ...work(name),
       artifact,
-      volumeId: 'p1',
+      kept: release.volume && [{ path: `/app/${release.volume}`, volumeId: 'p1', inside: '' }],
       peers: [],
       service: { name: 'web', type: 'web', start: command, ...release },
     });

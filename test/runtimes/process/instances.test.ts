@@ -118,7 +118,13 @@ test("a service does not take the place of another's volume in the folder that t
   const { runtime, start, work, path } = testRuntime();
   const service = { name: 'other', type: 'worker', volume: 'data', start: { argv: ['sleep', '600'], cwd: '' } };
   await start('a-1', service.start, { volume: 'data' });
-  const other = { ...work('b-1'), artifact: 'a-1', volumeId: 'v2', peers: [], service };
+  const other = {
+    ...work('b-1'),
+    artifact: 'a-1',
+    kept: [{ path: '/app/data', volumeId: 'v2', inside: '' }],
+    peers: [],
+    service,
+  };
   await expect(runtime.running.start(other)).rejects.toThrow('a different volume at data');
   expect(readlinkSync(path('releases/a-1/data'))).toBe('../../volumes/p1');
 });

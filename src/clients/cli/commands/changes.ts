@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { describeData } from '../../../contract/stored-data.js';
 import { shellWord } from '../../../files/shell-word.js';
 import { action, type ProjectOption, projectAction, projectOr, withProject } from '../action.js';
 import { changeReport, liveAt } from '../change-report.js';
@@ -94,15 +95,15 @@ export function changeCommands(program: Command): void {
     .description('delete a project with its history and env')
     .argument('[project]')
     .option('-y, --yes', 'do not ask about the project')
-    .option('--delete-volume', "also erase the volume's data, without asking");
+    .option('--delete-volume', "also erase its data and its previews', without asking");
   projectAction<{ yes?: boolean; deleteVolume?: boolean }>(remove, async ({ client, project, options }) => {
-    const { hasVolume, url } = await client.projects.get(project);
+    const { data, url } = await client.projects.get(project);
     if (!options.yes) await confirm(`Delete "${project}"${url ? ` (${url})` : ''} with its history and env?`, '--yes');
-    if (hasVolume && !options.deleteVolume) {
-      await confirm(`"${project}" has a volume. Erase its data for good?`, '--delete-volume');
+    if (data.length > 0 && !options.deleteVolume) {
+      await confirm(`Erase ${describeData(data)} for good?`, '--delete-volume');
     }
     const result = await followWithProgress((run) =>
-      client.delete(project, { deleteVolume: options.deleteVolume || hasVolume }, run),
+      client.delete(project, { deleteVolume: options.deleteVolume || data.length > 0 }, run),
     );
     if (result.shipped) (await import('../folder-project.js')).forgetProject(client, project);
     return changeReport(client, result, `Deleted "${project}".`);
