@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import type { DeploymentError } from '../contract/deployments.js';
 import type { Trust } from '../contract/release.js';
 import type { Kind } from '../contract/statuses.js';
 import type { Warning } from '../contract/warnings.js';
@@ -82,11 +83,7 @@ export interface Claim<Release = unknown> {
   promote(release?: Release, alongside?: Write): Promise<void>;
 }
 
-export interface Failure {
-  code: string;
-  message: string;
-  service?: string;
-}
+export type Failure = Omit<DeploymentError, 'stage'>;
 
 /** A claim with the endings that only the worker uses. */
 export interface HeldClaim<Release> extends Claim<Release> {

@@ -93,8 +93,10 @@ export function startWorker<Release>(
 }
 
 function failureOf(error: unknown): Failure {
-  if (error instanceof ShiponceError)
-    return { code: error.code, message: error.message, service: error.extra.service as string | undefined };
+  if (error instanceof ShiponceError) {
+    const { service, diagnosis } = error.extra as { service?: string; diagnosis?: Partial<Failure> };
+    return { code: error.code, message: error.message, service, ...diagnosis };
+  }
   if (isDiskFull(error))
     return { code: 'disk_full', message: "The server's disk is full. Free some space there, then publish again." };
   return { code: 'deploy_failed', message: messageOf(error) };

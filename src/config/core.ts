@@ -33,6 +33,9 @@ export const coreSettings = {
   parallelBuilds: count().default(4).describe('Builds that one orchestrator runs at once.'),
   parallelRuns: count().default(20).describe('Scheduled runs that one orchestrator has at once. Others wait.'),
   startSeconds: seconds().default(120).describe('How long a new instance may take to answer HTTP.'),
+  pageCheckSeconds: seconds()
+    .default(0.045)
+    .describe("How long a publish waits for a new server's page, scripts and styles."),
   drainSeconds: seconds().default(30).describe('How long WebSockets and event streams outlast a switch.'),
   unresponsiveSeconds: seconds()
     .default(15)

@@ -6,6 +6,30 @@ import { wholeRecord } from './whole-record.js';
 
 const time = z.string().describe('ISO 8601, by the clock of the database.');
 
+const deploymentErrorSchema = z.object({
+  code: z.string(),
+  message: z.string(),
+  stage: z.enum(STATUSES).describe('The status it failed in.'),
+  service: z.string().optional().describe('The one that failed.'),
+  cause: z
+    .enum([
+      'missing_variable',
+      'missing_module',
+      'command_not_found',
+      'syntax_error',
+      'type_error',
+      'code_error',
+      'out_of_memory',
+    ])
+    .optional()
+    .describe('What the output of a build, release command or start shows.'),
+  file: z.string().optional().describe('A path in the source.'),
+  line: z.number().optional(),
+  variables: z.array(z.string()).optional().describe('With `missing_variable`, the names to set.'),
+  fix: z.string().optional(),
+});
+export type DeploymentError = z.infer<typeof deploymentErrorSchema>;
+
 export const deploymentSchema = z.object({
   id: z.string(),
   project: z.string(),
@@ -14,14 +38,7 @@ export const deploymentSchema = z.object({
   status: z.enum(STATUSES),
   slug: z.string().nullable(),
   url: z.string().nullable(),
-  error: z
-    .object({
-      code: z.string(),
-      message: z.string(),
-      stage: z.enum(STATUSES).describe('The status it failed in.'),
-      service: z.string().optional().describe('The one that failed, in an app of several.'),
-    })
-    .nullable(),
+  error: deploymentErrorSchema.nullable(),
   warnings: z.array(warningSchema).describe('What the publisher should know, though it did not stop the deployment.'),
   supersededBy: z.string().nullable(),
   source: z.string().nullable().describe('The digest of its files. Publish it to ship the same files again.'),

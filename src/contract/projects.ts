@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { deploymentSchema } from './deployments.js';
+import { incidentSchema } from './incidents.js';
 import { serviceSchema } from './services.js';
 import { wholeRecord } from './whole-record.js';
 
@@ -30,6 +31,7 @@ export const projectSchema = z.object({
     .enum(['offline', 'online', 'starting', 'asleep', 'crashed'])
     .describe('What visitors get, whatever is being published.'),
   services: z.array(serviceSchema).describe('Those of the live release.'),
+  incidents: z.array(incidentSchema).describe("The live deployment's trouble in the last hour, newest first."),
   live: deploymentSchema.nullable(),
   running: deploymentSchema.nullable().describe('The deployment that holds the claim.'),
   next: deploymentSchema.nullable().describe('The follow-up that waits for the claim.'),

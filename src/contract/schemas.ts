@@ -3,6 +3,7 @@ export { z } from 'zod';
 export * from './accounts.js';
 export * from './deployments.js';
 export * from './domains.js';
+export * from './incidents.js';
 export * from './names.js';
 export * from './projects.js';
 export * from './runs.js';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Deployment } from './deployments.js';
+import type { IncidentReport } from './incidents.js';
 import { projectNameSchema } from './names.js';
 import type { Run } from './runs.js';
 import type { FinalStatus } from './statuses.js';
@@ -28,8 +29,8 @@ export const webhookList = z.object({ webhooks: z.array(webhookSchema) });
 
 /** The body that a webhook receives. */
 export interface WebhookEvent {
-  type: `deployment.${FinalStatus}` | 'run.failed';
+  type: `deployment.${FinalStatus}` | 'run.failed' | 'app.incident';
   timestamp: string;
-  /** With `run.failed`, `run` is the schedule's run, and `deployment` the live one. */
-  data: { deployment: Deployment; run?: Run };
+  /** `run.failed` has `run`, and `app.incident` has `incident`. With both, `deployment` is the live one. */
+  data: { deployment: Deployment; run?: Run; incident?: IncidentReport };
 }

@@ -15,7 +15,7 @@ import { runs } from './migrations/011-runs.js';
 import { keptFiles } from './migrations/012-kept-files.js';
 import { databases } from './migrations/013-databases.js';
 import { snapshots } from './migrations/014-snapshots.js';
-import { settings } from './migrations/015-settings.js';
+import { watch } from './migrations/015-watch.js';
 
 /** SQL that both databases accept, or code for what SQL cannot say. A released migration never changes; add another. */
 const MIGRATIONS: (string | ((tx: Queries) => Promise<void>))[][] = [
@@ -33,7 +33,7 @@ const MIGRATIONS: (string | ((tx: Queries) => Promise<void>))[][] = [
   keptFiles,
   databases,
   snapshots,
-  settings,
+  watch,
 ];
 
 export const PRESENT_SCHEMA = MIGRATIONS.length;

@@ -9,6 +9,7 @@ import type { RoutingTables } from './tables/routing.js';
 import type { RunTables } from './tables/runs.js';
 import type { SnapshotTables } from './tables/snapshots.js';
 import type { SourceTables } from './tables/sources.js';
+import type { WatchTables } from './tables/watch.js';
 
 /** Both databases hold only text and numbers: times are milliseconds since 1970, and flags are 0 or 1. */
 export type Tables = AccountTables &
@@ -20,5 +21,6 @@ export type Tables = AccountTables &
   RunTables &
   SourceTables &
   DomainTables &
+  WatchTables &
   SnapshotTables &
   NotificationTables;

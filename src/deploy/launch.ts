@@ -5,6 +5,7 @@ import type { Deployed } from '../supervise/deployed.js';
 import type { Hosting } from '../supervise/hosting.js';
 import type { Retirement } from '../supervise/retirement.js';
 import { changesOf } from './changes.js';
+import { checkPages } from './check-pages.js';
 import { holdVisitors } from './live-files.js';
 import { Rollout } from './rollout.js';
 import { handOver } from './rows.js';
@@ -25,6 +26,7 @@ export async function launch(
   const changes = await changesOf(hosting, claim, next, live);
   const { kept, toStart, toPrepare, outgoing } = changes;
   if (toStart.length + toPrepare.length === 0) {
+    await checkPages(hosting, claim, release, live);
     return claim.promote(release.id, async (tx) => {
       await record?.(tx);
       await handOver(tx, claim, kept);
@@ -50,6 +52,7 @@ export async function launch(
     // A release command may have made the folder's first data.
     if (toPrepare.length > 0) await makeWayForData();
     await rollout.start(ofType('web'));
+    await checkPages(hosting, claim, release, live, rollout.addressesByService());
     const unshared = await rollout.withUnsharedFiles(ofType('web'));
     if (unshared.length > 0) {
       await rollout.takeBack(unshared, () => true);
@@ -72,6 +75,7 @@ export async function launch(
     if (rollout.stillRunning(outgoing).length > 0 && (await makeWayForData())) {
       await rollout.takeBack([...ofType('web'), ...ofType('worker')], ({ type }) => type !== 'web');
       await rollout.start(ofType('web'));
+      await checkPages(hosting, claim, release, live, rollout.addressesByService());
       await rollout.start(ofType('worker'));
     }
     await claim.promote(release.id, (tx) => handOver(tx, claim, kept, rollout.addresses));

@@ -154,6 +154,10 @@ export class Rollout {
     );
   }
 
+  addressesByService(): Map<string, string[]> {
+    return new Map(this.toStart.map((service) => [service.name, this.addresses.get(this.#specOf(service).name) ?? []]));
+  }
+
   /** One that was ready early may have ended while the others started. */
   async confirmRunning(): Promise<void> {
     if (this.toStart.length < 2) return;

@@ -3,6 +3,7 @@ import type { Config } from '../config/config.js';
 import { hasPlainPreviews } from '../config/public-url.js';
 import type { RouteChange } from '../routing/route.js';
 import type { SourceReader } from '../sources/sources.js';
+import type { Answered } from '../watch/answers.js';
 
 /** The settings that workers get. They hold no secret. */
 export function workerSettings(config: Config) {
@@ -63,6 +64,8 @@ export interface WorkerReport {
   cacheBytes: number;
   /** Answers since the last report, by the first digit of their status. */
   responses: number[];
+  /** The same by service, for those that are servers. */
+  answered: Answered[];
   /** The share of the time since the last report in which it was working. */
   busy: number;
 }

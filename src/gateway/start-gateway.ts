@@ -3,6 +3,7 @@ import type { Certificates } from '../certificates/certificates.js';
 import type { Config } from '../config/config.js';
 import type { Database } from '../database/database.js';
 import { messageOf, ShiponceError } from '../errors/error.js';
+import type { Keyring } from '../secrets/keyring.js';
 import type { SourceReader } from '../sources/sources.js';
 import { startActivity } from './activity.js';
 import { startPresence } from './presence.js';
@@ -13,6 +14,7 @@ interface Deps {
   id: string;
   config: Config;
   database: Database;
+  keyring: Keyring;
   reader: SourceReader;
   certificates: Certificates;
   logger: Logger;
@@ -27,8 +29,16 @@ export interface Gateway {
 }
 
 /** Resolves once the routes are loaded and it listens. Visitors are served by workers, off this thread. */
-export async function startGateway({ id, config, database, reader, certificates, logger }: Deps): Promise<Gateway> {
-  const activity = startActivity({ database, logger });
+export async function startGateway({
+  id,
+  config,
+  database,
+  keyring,
+  reader,
+  certificates,
+  logger,
+}: Deps): Promise<Gateway> {
+  const activity = startActivity({ database, keyring, logger });
   const fleet: Fleet = new Fleet(
     {
       manifest: (accountId, digest) => reader.manifest(accountId, digest),
@@ -41,7 +51,7 @@ export async function startGateway({ id, config, database, reader, certificates,
       isHealthy: async () => presence.isHealthy(),
       warn: (message, cause) => logger.warn({ cause }, message),
     },
-    { config, database, logger, onProgress: () => presence.acknowledge() },
+    { config, database, logger, onAnswered: activity.answered, onProgress: () => presence.acknowledge() },
   );
   const presence = await startPresence({ id, database, logger, state: () => fleet.state() });
   const unwatch = certificates.onChange(() => fleet.forgetCertificates());

@@ -4,7 +4,7 @@ import { ShiponceError } from '../errors/error.js';
 import { excerptOf } from './buffer.js';
 import { LogFilter } from './filter.js';
 
-const RECENT_CHARACTERS = 8192;
+const RECENT_CHARACTERS = 32 * 1024;
 const EXPLAINED_BY_OUTPUT: ErrorCode[] = ['build_failed', 'build_timed_out', 'release_command_failed'];
 
 interface DeploymentLog {
@@ -35,7 +35,10 @@ export class ServiceLog {
 
   readonly warn = ({ code, message }: Warning): void => this.deployment.warn({ code, message: this.#named(message) });
 
-  /** Does the work. If it fails, the error names the services, and ends with the output where that explains it. */
+  /**
+   * Does the work. If it fails, the error names the services, and ends with the output where that explains it. Its
+   * `extra` has more of the output.
+   */
   async during<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work().finally(() => this.#add(this.#filter.end()));
@@ -45,6 +48,7 @@ export class ServiceLog {
       throw new ShiponceError(error.code, this.#named(error.message) + output, {
         ...error.extra,
         service: this.services[0],
+        output: this.#recent,
       });
     }
   }

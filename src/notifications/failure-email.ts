@@ -1,6 +1,8 @@
 import { logTail } from '../claim/logs.js';
 import type { Config } from '../config/config.js';
 import { appUrl } from '../config/public-url.js';
+import type { DeploymentError } from '../contract/deployments.js';
+import { failureText } from '../contract/failure-text.js';
 import type { Queries } from '../database/database.js';
 import { ADMIN_ACCOUNT } from '../database/tables/accounts.js';
 import type { DeploymentRow, ProjectRow } from '../database/tables/publishing.js';
@@ -21,12 +23,12 @@ export async function failureEmail(
   const to = await recipientOf(tx, config, project.account_id);
   if (!to || (await repeatsFailure(tx, deployment))) return undefined;
 
-  const error = JSON.parse(deployment.error ?? '{}') as { code: string; message: string };
+  const error = JSON.parse(deployment.error ?? '{}') as DeploymentError;
   const tail = (await logTail(tx, deployment.id, TAIL_LINES)).slice(-TAIL_CHARACTERS).trimEnd();
   const paragraphs = [
     `The ${deployment.kind} of ${project.name} failed (deployment ${deployment.number}, ${deployment.id}).`,
     await whatVisitorsSee(tx, config, project),
-    `Cause (${error.code}):\n${quote(error.message)}`,
+    `Cause (${error.code}):\n${quote(failureText(error))}`,
     tail && `End of the log:\n${quote(tail)}`,
     'If the same files and settings fail again, no further email is sent.',
   ];

@@ -21,7 +21,7 @@ export function enqueueNotifications({ config }: { config: Config }) {
   };
 }
 
-/** `id` is the message's own, such as that of the deployment or run which it is about. */
+/** `id` is the message's own, such as that of the deployment, run or incident which it is about. */
 export async function enqueueEmail({ db, now, announce }: Queries, id: string, email: Email): Promise<void> {
   await db
     .insertInto('outbox')

@@ -5,6 +5,7 @@ import type { ProjectRow } from '../database/tables/publishing.js';
 import { conditionOf } from '../releases/condition.js';
 import { readReleases } from '../releases/release.js';
 import { isoTime, servesApp, toDeployment } from './deployment-views.js';
+import { recentIncidents } from './incident-views.js';
 import type { Projects } from './projects.js';
 import { describeService } from './services.js';
 import { settingsOf } from './settings.js';
@@ -43,6 +44,7 @@ export async function describeProjects({ database, urlOf }: Projects, projects: 
   const releases = await readReleases(database, [...releaseIds.values()]);
 
   const stored = await storedData(database, ids);
+  const incidents = await recentIncidents(database, projects);
 
   return projects.map((project) => {
     const data = stored.get(project.id) ?? [];
@@ -63,6 +65,7 @@ export async function describeProjects({ database, urlOf }: Projects, projects: 
       url: project.slug && urlOf(project.slug, project.parent_id !== null),
       state: live ? conditionOf(running) : 'offline',
       services: services.map((service) => describeService(service, running)),
+      incidents: incidents.filter(({ deploymentId }) => deploymentId === live?.id),
       live,
       running: byId(project.claim_id),
       next: byId(project.next_id),

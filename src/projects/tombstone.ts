@@ -29,6 +29,8 @@ export async function bury(tx: Queries, project: ProjectRow): Promise<void> {
     .set({ release_id: null, env: null })
     .where('project_id', '=', project.id)
     .execute();
+  for (const table of ['incidents', 'failed_requests'] as const)
+    await db.deleteFrom(table).where('project_id', '=', project.id).execute();
   await db.deleteFrom('domains').where('project_id', '=', project.id).execute();
   if (project.slug) await markSlugUnserved(tx, project.slug);
   if (project.parent_id !== null) return;

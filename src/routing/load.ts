@@ -79,7 +79,8 @@ async function loadRoutes(queries: Queries, settings: Settings, ids: string[]): 
   return routes;
 }
 
-function targetsOf({ services }: Release, instances: Instance[]): Target[] {
+/** A release's web services, longest path first. */
+export function targetsOf({ services }: Release, instances: Instance[]): Target[] {
   const instanceOf = ({ name }: ReleasedService) => instances.find(({ service }) => service === name);
   // Visitors wait for a private service that is being replaced or started. One that crashes is the app's to cope with.
   const held = services

@@ -32,8 +32,8 @@ function adviceFor({ type }: Service, { exit, output }: Ending): string {
     return 'Its command could not be run. Make the file executable, or start it through its interpreter.';
   if (MISSING_MODULE.test(output))
     return 'A module or file that it loads is missing. Add the package to the dependencies, or check the path and that the build writes it.';
-  if (type === 'web') return 'It must keep running and listen on process.env.PORT.';
   if (exit !== 'exit code 0') return 'Fix the error that its output shows.';
+  if (type === 'web') return 'It must keep running and listen on process.env.PORT.';
   return type === 'private'
     ? 'It must keep running in the foreground.'
     : 'A worker must keep running. For work that ends, give the service a "schedule".';

@@ -1,14 +1,18 @@
+import { text } from 'node:stream/consumers';
 import { startWorker } from '../claim/worker.js';
 import type { Database } from '../database/database.js';
 import { startDataChores } from '../deploy/data-chores.js';
+import { explained } from '../deploy/diagnosis/explain.js';
 import { deploy } from '../deploy/pipeline.js';
 import { readGateways } from '../routing/acknowledgements.js';
 import { startScheduler } from '../runs/scheduler.js';
 import { adoptLiveApps, stopAllApps } from '../supervise/adopt.js';
+import { appOutput } from '../supervise/app-output.js';
 import type { Hosting } from '../supervise/hosting.js';
 import { startRetention } from '../supervise/retention.js';
 import { Retirement } from '../supervise/retirement.js';
 import { startSupervisor } from '../supervise/supervisor.js';
+import { startAnnouncer } from '../watch/announcer.js';
 
 const SIGN_OFF_MS = 1000;
 
@@ -21,13 +25,20 @@ export async function startOrchestrator(hosting: Hosting) {
   const retention = startRetention(hosting);
   const scheduler = startScheduler(hosting);
   const chores = startDataChores(hosting, retirement);
+  const announcer = startAnnouncer({
+    ...hosting,
+    outputOf: (projectId, service) => text(appOutput(hosting, projectId, { service, lines: 100 })),
+  });
   const worker = startWorker<string>(publishing, {
     releaseText: { stringify: String, parse: String },
     owner,
     parallelBuilds: config.parallelBuilds,
     onError: (error) => logger.error({ err: error }, 'The worker met an error'),
     orchestrator: {
-      deploy: (claim) => deploy(hosting, retirement, claim),
+      deploy: (claim) =>
+        deploy(hosting, retirement, claim).catch(async (error) => {
+          throw await explained(hosting, claim, error);
+        }),
       after(claim) {
         const { deploymentId: deployment, project, kind, promoted } = claim;
         logger.info({ deployment, project, kind, promoted }, 'A try at a deployment ended');
@@ -41,6 +52,7 @@ export async function startOrchestrator(hosting: Hosting) {
     async stop(): Promise<void> {
       await Promise.all([
         worker.stop(),
+        announcer.stop(),
         supervisor.stop(),
         retention.stop(),
         chores.stop(),

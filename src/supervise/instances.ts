@@ -45,7 +45,7 @@ export function transition(
   database: Database,
   seen: Seen,
   change: Change,
-  onlyIf?: (tx: Queries) => Promise<boolean>,
+  { onlyIf, alongside }: { onlyIf?(tx: Queries): Promise<boolean>; alongside?(tx: Queries): Promise<void> } = {},
 ): Promise<boolean> {
   return database.transaction(async (tx) => {
     const project = await lockProject(tx, seen.project_id);
@@ -59,6 +59,7 @@ export function transition(
       .where('name', seen.name === null ? 'is' : '=', seen.name)
       .executeTakeFirstOrThrow();
     if (!numUpdatedRows) return false;
+    await alongside?.(tx);
     await markRouteChanged(tx, seen.project_id);
     tx.announce('instances');
     return true;

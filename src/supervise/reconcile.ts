@@ -4,6 +4,7 @@ import type { InstanceRow } from '../database/tables/routing.js';
 import { lockProject } from '../projects/rows.js';
 import { answers } from '../runtimes/health.js';
 import type { InstanceState } from '../runtimes/runtime.js';
+import { noteCrash } from '../watch/incidents.js';
 import { readDeployed, serviceNamed } from './deployed.js';
 import type { Hosting } from './hosting.js';
 import { crashed, readOutput, type Seen, transition } from './instances.js';
@@ -67,7 +68,9 @@ export async function recordCrash(hosting: Hosting, row: Ready, cause: string): 
   const { now } = await database.db.selectNoFrom(database.now.as('now')).executeTakeFirstOrThrow();
   const failures = (now - (row.ready_at ?? 0) > STABLE_MS ? 0 : row.failures) + 1;
   const lastOutput = `${output}The app stopped (${cause}), and is started again.\n`;
-  const recorded = await transition(database, row, crashed(database, failures, lastOutput));
+  const recorded = await transition(database, row, crashed(database, failures, lastOutput), {
+    alongside: (tx) => noteCrash(tx, row, { cause, output, failures }),
+  });
   if (recorded)
     logger.warn({ deployment: row.deployment_id, service: row.service, exit: cause, failures }, 'A live app stopped');
   return recorded;

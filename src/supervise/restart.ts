@@ -10,6 +10,7 @@ import type { InstanceRow } from '../database/tables/routing.js';
 import { messageOf } from '../errors/error.js';
 import { LogFilter } from '../logs/filter.js';
 import type { InstanceState } from '../runtimes/runtime.js';
+import { noteCrash } from '../watch/incidents.js';
 import { readDeployed, serviceNamed, specOf } from './deployed.js';
 import type { Hosting } from './hosting.js';
 import { crashed, readOutput, ready, stopped, transition } from './instances.js';
@@ -35,7 +36,8 @@ export async function restart(
   const due_at = database.fromNow(KEEP_MS);
   const mayResume = async (tx: Queries) =>
     !(await readRestore(tx, row.project_id)) && (row.state !== 'paused' || (await hasNoSuccessor(tx, row)));
-  if (!(await transition(database, row, { state: 'starting', name, keeper: owner, due_at }, mayResume))) return;
+  if (!(await transition(database, row, { state: 'starting', name, keeper: owner, due_at }, { onlyIf: mayResume })))
+    return;
 
   const mine = { ...row, name, state: 'starting' } as const;
   const renewal = database.db
@@ -69,7 +71,10 @@ export async function restart(
     const reason = new LogFilter(live.env).clean(messageOf(error));
     logger.warn({ deployment: row.deployment_id, service: row.service, reason }, 'A live app did not start again');
     const output = await readOutput(runtime.running, name, live.env).catch(() => '');
-    await transition(database, mine, crashed(database, row.failures + 1, `${output}${reason}\n`));
+    const crash = { cause: 'it did not start again', output: `${output}${reason}\n`, failures: row.failures + 1 };
+    await transition(database, mine, crashed(database, crash.failures, crash.output), {
+      alongside: (tx) => noteCrash(tx, row, crash),
+    });
   } finally {
     await lease.end();
   }

@@ -57,6 +57,8 @@ test('a failed build, release command or health check gives its cause and last o
     expect((await impatient.deploy('shop', files)).error).toEqual({
       code,
       stage,
+      service: 'web',
+      fix: expect.any(String),
       message: expect.stringContaining('the real cause'),
     });
   }

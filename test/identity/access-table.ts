@@ -71,6 +71,7 @@ export const accessTable = ({ deployment, archive, blob, receiver }) => ({
   [`PATCH ${P}`]: { ...hidden, body: { sleepAfterSeconds: 600 } },
   [`GET ${P}/deployments`]: hidden,
   [`GET ${P}/logs`]: hidden,
+  [`GET ${P}/errors`]: hidden,
   [`GET ${P}/previews`]: strangersOwn('200'),
   // The owner's site has no runs. test/runs/commands.test.ts tries these routes on real ones.
   [`GET ${P}/runs`]: hidden,

@@ -16,6 +16,7 @@ const LAYERS = [
   'runs',
   'supervise',
   'gateway',
+  'watch',
   'build',
   'sites',
   'notifications',

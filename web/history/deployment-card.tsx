@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Deployment } from '../../src/clients/sdk/index.js';
+import { placeOf } from '../../src/contract/failure-text.js';
 import { DownloadLog } from '../logs/download-log.js';
 import { LogView } from '../logs/log-view.js';
 import { DeploymentBadge } from '../projects/status.js';
@@ -57,6 +58,16 @@ function Failure({ error, stillLive }: { error: NonNullable<Deployment['error']>
     <Notice tone="bad">
       <strong>Failed while {error.stage}.</strong> {stillLive && `Visitors still see #${stillLive.number}.`}
       <p>{cause}</p>
+      {error.file && (
+        <p>
+          <strong>Where:</strong> <code>{placeOf(error)}</code>
+        </p>
+      )}
+      {error.fix && (
+        <p>
+          <strong>Fix:</strong> {error.fix}
+        </p>
+      )}
       {output.length > 0 && <pre>{output.join('\n').trim()}</pre>}
     </Notice>
   );

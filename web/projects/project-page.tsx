@@ -18,6 +18,7 @@ import { SnapshotsTab } from '../snapshots/snapshots-tab.js';
 import { Loaded } from '../ui/loaded.js';
 import { Notice } from '../ui/notice.js';
 import { SiteLink } from '../ui/site-link.js';
+import { ErrorsCard, IncidentNotice } from './errors-card.js';
 import { ServicesCard } from './services-card.js';
 import { ProjectBadges } from './status.js';
 
@@ -50,7 +51,13 @@ export function ProjectPage({ name, route: [tab = 'publish', id] }: { name: stri
     if (tab === 'publish' || !project) return null;
     if (tab === 'history')
       return id ? <DeploymentTab key={id} id={id} /> : <HistoryTab name={name} publishing={publishing} />;
-    if (tab === 'services') return <ServicesCard project={project} />;
+    if (tab === 'services')
+      return (
+        <div className="stack">
+          <ServicesCard project={project} />
+          <ErrorsCard project={project} />
+        </div>
+      );
     if (tab === 'snapshots') return <SnapshotsTab name={name} publishing={publishing} />;
     if (tab === 'logs') return <LogsTab project={project} service={id} />;
     return tab === 'domains' ? <DomainsTab name={name} /> : <SettingsTab project={project} />;
@@ -68,6 +75,7 @@ export function ProjectPage({ name, route: [tab = 'publish', id] }: { name: stri
         <Links links={links} current={pathTo('projects', name, tab)} />
       </nav>
       {reconnecting && <Notice tone="warn">Reconnecting… Whatever the server has accepted carries on.</Notice>}
+      {project && tab !== 'services' && <IncidentNotice project={project} />}
       {project?.live && project.live.id !== inCard && (
         <Warnings deployment={project.live} title="Warning about the live version" />
       )}

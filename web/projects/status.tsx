@@ -33,11 +33,12 @@ export function DeploymentBadge({ deployment }: { deployment: Deployment }) {
 }
 
 /** What visitors get, beside what is being published. */
-export function ProjectBadges({ project: { state, running, latest } }: { project: Project }) {
+export function ProjectBadges({ project: { state, running, latest, incidents } }: { project: Project }) {
   return (
     <span className="row state">
       {running && <DeploymentBadge deployment={running} />}
       {!running && latest?.status === 'failed' && <Badge tone="warn">Last try failed</Badge>}
+      {incidents.length > 0 && state !== 'crashed' && <Badge tone="warn">Recent errors</Badge>}
       {!(running && state === 'offline') && <StateBadge state={state} />}
     </span>
   );

@@ -2,6 +2,7 @@ import type { projectOperations } from '../../contract/operations/projects.js';
 import type { Project } from '../../contract/projects.js';
 import type { ProjectRow } from '../../database/tables/publishing.js';
 import { covers } from '../../identity/caller.js';
+import { describeErrors } from '../../projects/incident-views.js';
 import { describeProjects, listProjects } from '../../projects/project-views.js';
 import { findProject } from '../../projects/rows.js';
 import { findLiveService } from '../../projects/services.js';
@@ -37,6 +38,8 @@ export function projectHandlers({ publishing, runtime }: ApiDeps): Handlers<type
         follow: follow ? whileOpen() : undefined,
       });
     },
+
+    'projects.errors': async (request) => describeErrors(database, await findProject(database, projectOf(request))),
 
     async 'projects.checkSlug'({ caller, params: { slug }, query: { project } }) {
       const available = await isSlugAvailable(

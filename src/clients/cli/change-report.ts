@@ -1,3 +1,4 @@
+import { failureText } from '../../contract/failure-text.js';
 import { shellWord } from '../../files/shell-word.js';
 import type { Client } from '../sdk/client.js';
 import type { Result } from '../sdk/follow.js';
@@ -12,7 +13,7 @@ export async function changeReport(client: Client, result: Result, done: string)
 
   const name = `Deployment #${deployment.number}`;
   const lines = [
-    outcome === 'failed' && `${name} failed (${deployment.error?.code}): ${deployment.error?.message}`,
+    deployment.error && `${name} failed (${deployment.error.code}): ${failureText(deployment.error)}`,
     outcome === 'cancelled' && `${name} was cancelled, and did not go live.`,
     outcome === 'superseded' &&
       `${name} did not go live: a later change (${deployment.supersededBy}) took its place. Nothing failed. ` +

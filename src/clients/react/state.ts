@@ -1,3 +1,4 @@
+import { failureText } from '../../contract/failure-text.js';
 import type { Answer, Deployment, Kind, Project, Result, Status, Warning } from '../sdk/index.js';
 import type { UploadProgress } from '../sdk/upload.js';
 import { type Attempt, endOf, isOpen, isRunning, type Track } from './track.js';
@@ -92,7 +93,7 @@ function sentenceFor(state: Omit<PublishState, 'message'>, own: boolean): string
       if (!own && result?.outcome === 'superseded') return 'Newer files were published in place of yours.';
       return SUCCESS[deployment?.kind ?? 'publish'];
     case 'failed':
-      return deployment?.error?.message ?? '';
+      return deployment?.error ? failureText(deployment.error) : '';
     case 'cancelled':
       return 'Cancelled. Visitors saw no change.';
     case 'superseded':

@@ -9,8 +9,9 @@ export type {
   TokenBody,
   Whoami,
 } from '../../contract/accounts.js';
-export type { Deployment, DeploymentPage, InlineFiles, Source } from '../../contract/deployments.js';
+export type { Deployment, DeploymentError, DeploymentPage, InlineFiles, Source } from '../../contract/deployments.js';
 export type { Domain } from '../../contract/domains.js';
+export type { ErrorsAnswer, FailedRequest, Incident, IncidentReport } from '../../contract/incidents.js';
 export type { Problem } from '../../contract/problem.js';
 export type { EnvAnswer, EnvPatch, Project, ProjectPage, SlugAnswer } from '../../contract/projects.js';
 export type { ExecBody, Run, RunPage, Schedule } from '../../contract/runs.js';

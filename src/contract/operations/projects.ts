@@ -47,6 +47,13 @@ export const projectOperations = {
       }),
     answer: 'text',
   },
+  'projects.errors': {
+    method: 'GET',
+    path: '/v1/projects/{project}/errors',
+    summary: "Recent crashes and failed requests, with the app's output",
+    access: 'project',
+    answer: (s) => s.errorsAnswer,
+  },
   'projects.checkSlug': {
     method: 'GET',
     path: '/v1/slugs/{slug}',

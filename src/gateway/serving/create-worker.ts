@@ -26,11 +26,10 @@ export function createWorker(main: MainCalls): WorkerCalls {
     report() {
       const { utilization: busy } = performance.eventLoopUtilization(lastLook);
       lastLook = performance.eventLoopUtilization();
-      const responses = [...listeners.tally];
-      listeners.tally.fill(0);
+      const answers = listeners.recorder.collect();
       const { table, apps, sites } = router;
       const { connections } = listeners;
-      return { routes: table.size, connections, held: apps.held, cacheBytes: sites.cacheBytes, responses, busy };
+      return { routes: table.size, connections, held: apps.held, cacheBytes: sites.cacheBytes, ...answers, busy };
     },
     retire: () => listeners.close(),
     async stop() {

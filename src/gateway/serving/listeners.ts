@@ -5,15 +5,16 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { MainCalls, Sockets, WorkerSettings } from '../protocol.js';
 import { createHttp1Server, drop } from './http1.js';
 import type { Https } from './https.js';
+import { Recorder } from './recorder.js';
 import type { Router } from './router.js';
-import { type Tally, Visit } from './visit.js';
+import { Visit } from './visit.js';
 
 const BACKLOG = 4096;
 const SWEEP_MS = 50;
 
 /** The HTTP and HTTPS ports of one worker. */
 export class Listeners {
-  readonly tally: Tally = [0, 0, 0, 0, 0, 0];
+  readonly recorder = new Recorder();
   readonly #connections = new Set<Socket>();
   readonly #http: HttpServer;
   #https?: Https;
@@ -30,7 +31,7 @@ export class Listeners {
         this.#toShed--;
         response.shouldKeepAlive = false;
       }
-      router.handle(new Visit(request, response, this.tally, upgrade));
+      router.handle(new Visit(request, response, this.recorder, upgrade));
     });
     this.#http.on('connection', (socket) => 'encrypted' in socket || this.#track(socket));
   }
@@ -47,7 +48,7 @@ export class Listeners {
       const certificateOf = (name: string) =>
         this.main.certificate(name, this.router.isCertified(this.router.routeOf(name)));
       this.#https = new Https(certificateOf, this.#http, (request, response) =>
-        this.router.handle(new Visit(request, response, this.tally)),
+        this.router.handle(new Visit(request, response, this.recorder)),
       );
       ports.push([this.#https.server.on('secureConnection', (socket) => this.#track(socket)), httpsPort]);
     }

@@ -20,7 +20,7 @@ const API = 'api';
 
 /**
  * The way of a request: resolve its host to a route, authorise it, and serve it from the service that has its path.
- * `Visit` records the answer.
+ * `Recorder` counts the answer.
  */
 export class Router {
   readonly table = new RouteTable();
@@ -100,6 +100,8 @@ export class Router {
     const { target, prefix, rest } = match;
     const strips = target.type === 'site' || target.stripPath;
     const bare = !rest.startsWith('/');
+    visit.route = route;
+    visit.servedBy = target;
     visit.prefix = strips ? prefix : '';
     visit.innerTarget = (strips ? (bare ? '/' : '') : prefix) + rest;
 

@@ -1,8 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Http2ServerRequest } from 'node:http2';
 import type { Writable } from 'node:stream';
+import type { Route, Target } from '../../routing/route.js';
 import { lingerAfterAnswer } from './endings.js';
 import { drop } from './http1.js';
+import type { Recorder } from './recorder.js';
 
 export type Request = IncomingMessage | Http2ServerRequest;
 
@@ -10,9 +12,6 @@ export type Request = IncomingMessage | Http2ServerRequest;
 export interface Response extends Writable, Pick<ServerResponse, 'headersSent'> {
   writeHead(status: number, headers: string[]): unknown;
 }
-
-/** Answers by the first digit of their status. */
-export type Tally = number[];
 
 /** One request and its answer. Headers are flat lists of names and values throughout. */
 export class Visit {
@@ -30,11 +29,14 @@ export class Visit {
   outlastedHang = false;
   /** Set on a server with HTTPS, for a preview that has no certificate. */
   lacksHttps = false;
+  /** Set once it is known which service has its path. */
+  route: Route | undefined = undefined;
+  servedBy: Target | undefined = undefined;
 
   constructor(
     readonly request: Request,
     readonly response: Response,
-    private readonly tally: Tally,
+    private readonly recorder: Recorder,
     /** Set when the visitor asks to switch protocols: the bytes that followed the request's head. */
     readonly upgrade?: Buffer,
   ) {}
@@ -49,8 +51,7 @@ export class Visit {
   }
 
   count(status: number): void {
-    const digit = Math.trunc(status / 100);
-    this.tally[digit] = (this.tally[digit] ?? 0) + 1;
+    this.recorder.record(this, status);
   }
 
   begin(status: number, headers: string[]): void {

@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf } from '../../errors/error.js';
+import type { Answered } from '../../watch/answers.js';
 import { type GatewayStats, type MainCalls, type Sockets, type WorkerReport, workerSettings } from '../protocol.js';
 import { Follower, type FollowerDeps } from './follower.js';
 import { createScaling } from './scaling.js';
@@ -29,7 +30,7 @@ export class Fleet {
 
   constructor(
     private readonly main: Omit<MainCalls, 'drained'>,
-    private readonly deps: FollowerDeps,
+    private readonly deps: FollowerDeps & { onAnswered(answered: Answered[]): void },
   ) {
     this.#maxWorkers = deps.config.gatewayWorkers ?? Math.min(availableParallelism(), DEFAULT_MAX_WORKERS);
   }
@@ -117,6 +118,7 @@ export class Fleet {
 
   async #look(member: Member): Promise<void> {
     member.report = await member.worker.calls.report();
+    this.deps.onAnswered(member.report.answered);
     for (const digit of [1, 2, 3, 4, 5] as const) this.#responses[`${digit}xx`] += member.report.responses[digit] ?? 0;
   }
 

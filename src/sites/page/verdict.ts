@@ -24,7 +24,7 @@ export function pageWarnings(check: PageCheck, { hasLiveVersion, entry, advice }
 
   const isUnbuilt = failed.some(({ path }) => /\.(tsx?|jsx|vue|svelte)$/.test(path));
   const message = check.fault
-    ? `The home page ${check.fault}. Check that there is an index.html, and the rules that match it.`
+    ? `The home page ${check.fault}. ${advice ?? 'Check that there is an index.html, and the rules that match it.'}`
     : `The home page ${check.isBroken ? 'will be blank' : 'may not work'}, as it loads ` +
       `${listed(
         failed.map(({ path, fault }) => `${path} (which ${fault})`),

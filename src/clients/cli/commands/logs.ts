@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type Command, Option } from 'commander';
+import { failureText } from '../../../contract/failure-text.js';
 import { shellWord } from '../../../files/shell-word.js';
 import { plain } from '../../../logs/plain-text.js';
 import type { Client } from '../../sdk/client.js';
@@ -43,7 +44,7 @@ export function logsCommand(program: Command): void {
     const { outcome, deployment: last } = await client.follow(deployment.id, {
       onEvent: (event) => event.type === 'log' && process.stdout.write(plain(event.text).replace(/\n?$/, '\n')),
     });
-    warn(`Deployment #${last.number} ${outcome}${last.error ? `: ${last.error.message}` : '.'}`);
+    warn(`Deployment #${last.number} ${outcome}${last.error ? `: ${failureText(last.error)}` : '.'}`);
     return { json: { deployment: last }, failed: outcome === 'failed', warnings: last.warnings };
   });
 }

@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import type { Deployment } from '../../../contract/deployments.js';
+import { failureText } from '../../../contract/failure-text.js';
 import { roleOf } from '../../../contract/service-text.js';
+import { shellWord } from '../../../files/shell-word.js';
 import { action, allPages, projectAction } from '../action.js';
 import { columns, moment, table } from '../output.js';
 import { count, duration, orNone } from '../values.js';
@@ -28,11 +30,34 @@ export function projectCommands(program: Command): void {
       Volume: project.hasVolume && 'yes',
       Expires: moment(project.expiresAt),
     });
-    const error = latest?.error ? `\n\n${latest.error.code}: ${latest.error.message}` : '';
+    const error = latest?.error ? `\n\n${latest.error.code}: ${failureText(latest.error)}` : '';
+    const incidents = project.incidents.map(({ message, lastAt }) => `${moment(lastAt)}  ${message}`);
+    const trouble = incidents.length ? `\n\n${incidents.join('\n')}\nSee \`shiponce errors ${shellWord(name)}\`.` : '';
     const services = project.services.map((service) => [service.name, service.state, roleOf(service)]);
     const parts = live ? `\n\n${columns([['SERVICE', 'STATE', 'TYPE'], ...services])}` : '';
-    const text = columns(facts.filter(([, value]) => value)) + parts + error;
+    const text = columns(facts.filter(([, value]) => value)) + parts + trouble + error;
     return { json: { project }, text, warnings: (live ?? latest)?.warnings ?? [] };
+  });
+
+  const errors = program
+    .command('errors')
+    .description("show recent crashes and failed requests, with the app's output")
+    .argument('[project]');
+  projectAction(errors, async ({ client, project }) => {
+    const found = await client.projects.errors(project);
+    const rows = found.requests.map((one) => [
+      moment(one.lastAt),
+      one.service,
+      one.status,
+      one.count,
+      `${one.method} ${one.path}`,
+    ]);
+    const incidents = found.incidents.map(
+      ({ lastAt, message, output }, index) =>
+        `${moment(lastAt)}  ${message}${index === 0 && output ? `\n${output.replace(/^/gm, '  ')}` : ''}`,
+    );
+    const requests = table(['LAST', 'SERVICE', 'STATUS', 'COUNT', 'REQUEST'], rows, 'No request has failed lately.');
+    return { json: found, text: [requests, ...incidents].join('\n\n') };
   });
 
   const list = program.command('list').description('list projects').argument('[search]', 'part of a name');
