@@ -107,7 +107,7 @@ export async function testRuntime(settings, installationId = newId('i')) {
   /** Brings the artifact's files into the volume, as a deployment does before a start. */
   function seed(built, settings) {
     const spec = specOf(built, settings);
-    return runtime.files.seed(spec, [{ action: 'seed', kept: spec.kept[0], folder: true, declared: true }], {});
+    return runtime.files.seed(spec, [{ action: 'seed', kept: { ...spec.kept[0], folder: true }, declared: true }], {});
   }
 
   async function start(built, settings = {}, options = {}) {

@@ -82,7 +82,7 @@ export async function keepsWhatItWrites(server) {
 
   await shop.ask(`
     write('data.json', 'edited'); fs.rmSync('gone.json'); write('uploads/a.html', 'a'); fs.rmSync('uploads/removed.txt');
-    write('lib/notes.json', 'beside code'); write('app.db', 'pages'); write('app.db-wal', 'log')`);
+    fs.mkdirSync('incoming'); write('lib/notes.json', 'beside code'); write('app.db', 'pages'); write('app.db-wal', 'log')`);
   const paths = ['data.json', 'gone.json', 'uploads/a.html', 'uploads/removed.txt', 'lib/notes.json'];
   const kept = ['edited', null, 'a', null, 'beside code'];
   await shop.crash();
@@ -90,6 +90,8 @@ export async function keepsWhatItWrites(server) {
   expect(await shop.ask(`read(fs.realpathSync('app.db') + '-wal')`)).toBe('log');
 
   await shop.ask(`write('next', 'renamed'); fs.renameSync('next', 'data.json'); write('uploads/b', 'b')`);
+  await shop.ask(`for (const folder of [require('node:os').tmpdir(), 'incoming']) {
+    write(folder + '/' + boot, 'b'); fs.renameSync(folder + '/' + boot, 'uploads/b') }`);
   kept[0] = 'renamed';
   const second = await shop.publish(2, { ...release(2), 'data.json': 'seed 2' });
   expect(second.warnings).toMatchObject([

@@ -1,6 +1,6 @@
 import type { Warning } from '../../contract/warnings.js';
 import { sha256 } from '../../files/hash-file.js';
-import type { Kept, Transfer } from '../../runtimes/files/kept-files.js';
+import type { Transfer } from '../../runtimes/files/kept-files.js';
 import { collectEnded, forgetCopies } from './collect.js';
 import { KeptPaths } from './kept-paths.js';
 import { withFilesLocked } from './lock.js';
@@ -30,7 +30,7 @@ export async function attach(
         message: `The app has its own copy of ${listed(outranked.map(paths.nameOf))}, which was kept in place of the published one. To use the published one, publish it under another name and copy it over with \`shiponce run\`.`,
       });
     }
-    const kept = paths.all.map(({ path, volumeId, inside }): Kept => ({ path, volumeId, inside }));
+    const kept = paths.all;
     const startedAt = Date.now();
     // All that a run writes counts, as if it had been ready from its start.
     const writer = {
@@ -56,12 +56,7 @@ async function seed(keeping: Keeping, tenant: Tenant, paths: KeptPaths): Promise
     const { covered } = paths;
     const transfers: Transfer[] = [
       ...covered.map((move) => ({ action: 'move' as const, ...move })),
-      ...paths.all.map(({ folder, ...kept }) => ({
-        action: 'seed' as const,
-        kept,
-        folder,
-        declared: !kept.inside || !folder,
-      })),
+      ...paths.all.map((kept) => ({ action: 'seed' as const, kept, declared: !kept.inside || !kept.folder })),
     ];
     const result = await keeping.runtime.files.seed(tenant, transfers, paths.seeds);
     await paths.saveSeeds(result.seeds, stamp);

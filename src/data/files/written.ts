@@ -119,6 +119,23 @@ export async function findWritten({ workdir, layout, writer, others, kept }: Loo
       roots.set(root.path, { ...root, differences: [] });
     }
   }
+  // A file cannot be renamed into a container's volume, so the folders through which uploads may pass go there too.
+  if (
+    !workdir.shared &&
+    [...roots.values()].some((root) => root.folder && !kept.some(({ path }) => path === root.path))
+  ) {
+    const empty = leaves.filter(({ path, kind }) => kind === 'added' && !coverOf(roots, path)).map(({ path }) => path);
+    const candidates = empty.filter(
+      (path) => isWithin(path, layout.folder) && !isDisposable(path) && !SYSTEM.test(path),
+    );
+    for (const path of [
+      ...['tmp', 'temp'].map((name) => posix.join(layout.folder, name)),
+      ...candidates.slice(0, SAMPLE),
+    ]) {
+      if (SYSTEM.test(path) || coverOf(roots, path) || (await workdir.stat(path))?.type !== 'folder') continue;
+      if (await canBeWhole(path)) roots.set(path, { path, folder: true, differences: [{ path, kind: 'added' }] });
+    }
+  }
   for (const difference of leaves)
     (coverOf(roots, difference.path) ?? roots.get(await subjectOf(difference.path)))?.differences.push(difference);
 

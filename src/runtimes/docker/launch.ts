@@ -6,7 +6,7 @@ import { DEFAULT_PORT, listens, peerVariables } from '../peers.js';
 import { CERTIFICATE_VARIABLE } from '../postgres-host.js';
 import type { InstanceSpec } from '../runtime.js';
 import { envList } from './containers.js';
-import { NODE_LABEL } from './names.js';
+import { LINKED_MOUNT, NODE_LABEL } from './names.js';
 
 const HOST = '0.0.0.0';
 export const toldAt = (port: string | undefined) => (port ? `${HOST}:${port}` : undefined);
@@ -53,7 +53,7 @@ export const folderOf = ({ Config }: ImageInspectInfo, command: Command | undefi
 
 export function launchOf(
   image: ImageInspectInfo,
-  { service, env, peers }: InstanceSpec,
+  { service, env, peers, kept }: InstanceSpec,
   command: Command | undefined,
   purpose: Purpose,
 ): Launch {
@@ -73,13 +73,16 @@ export function launchOf(
   // A run is killed rather than asked to stop, and behind the relay it would get no input.
   const relays = purpose === 'instance' && !StopSignal && LAUNCHER.test(posix.basename(program ?? ''));
   const port = purpose === 'instance' && listens(service) ? (service.port ?? DEFAULT_PORT) : undefined;
+  // Uploads are often renamed from the temporary folder into a kept one, which fails across file systems.
+  const linked = kept?.find(({ inside, folder }) => inside && folder);
+  const temporary = linked && { TMPDIR: `${LINKED_MOUNT}/${linked.volumeId}/tmp` };
   const ofPeers = peerVariables(peers.map((peer) => ({ ...peer, host: peer.name, port: peer.port ?? DEFAULT_PORT })));
   const trusting =
     env[CERTIFICATE_VARIABLE] && Labels?.[NODE_LABEL] ? ['/bin/sh', '-c', TRUST_DATABASE, 'shiponce'] : [];
   return {
     argv: [...trusting, ...(relays ? ['/bin/sh', '-c', RELAY_SIGNAL, 'shiponce'] : []), ...argv],
     cwd: folderOf(image, command),
-    env: envList({ ...ofPeers, ...command?.env, ...env, ...(port && { HOST, PORT: String(port) }) }),
+    env: envList({ ...temporary, ...ofPeers, ...command?.env, ...env, ...(port && { HOST, PORT: String(port) }) }),
     port,
   };
 }

@@ -18,6 +18,7 @@ export interface Kept {
   volumeId: string;
   /** Where in the volume. With '' the volume is mounted at the path; otherwise the path is a link into the volume. */
   inside: string;
+  folder?: boolean;
 }
 
 /** One change to a volume. */
@@ -25,7 +26,6 @@ export type Transfer = { kept: Kept } & (
   | {
       /** Brings in the artifact's files, where the app has not changed them. */
       action: 'seed';
-      folder: boolean;
       /** Whether a setting or the image names the path. Files that leave the release then stay. */
       declared: boolean;
     }

@@ -138,6 +138,14 @@ export async function merge(modules: Modules, job: MergeJob): Promise<Transferre
     return parts.flat();
   }
 
+  /** A container's temporary folder is in its volume, and other services may be using it. */
+  async function tidyTemporary(folder: string): Promise<void> {
+    await makeFolder(folder);
+    await disk.chmod(folder, 0o1777);
+    for (const name of await disk.readdir(folder))
+      if ((await secondOf(`${folder}/${name}`)) < Date.now() / 1000 - 86_400) await remove(`${folder}/${name}`);
+  }
+
   for (const step of job.steps) {
     const { kept } = step;
     const top = placeOf(kept);
@@ -204,14 +212,16 @@ export async function merge(modules: Modules, job: MergeJob): Promise<Transferre
 
     if (step.action === 'seed') {
       const code = Object.keys(published).filter((below) => new RegExp(job.code, 'i').test(below));
-      if (step.folder && !step.declared && code.length > 0) {
+      if (kept.folder && !step.declared && code.length > 0) {
         const parts = await partsWithout(code, top);
         for (const [index, below] of parts.entries())
           if ((await statOf(top + below))?.isDirectory()) parts[index] += '/';
         result.split.push([kept.path, parts.map((below) => kept.path + below)]);
         continue;
       }
-      await makeFolder(step.folder ? top : dirname(top));
+      await makeFolder(kept.folder ? top : dirname(top));
+      if (job.uid !== undefined && kept.folder && kept.inside)
+        await tidyTemporary(`${job.volumes}/${kept.volumeId}/tmp`);
       for (const [below, hash] of Object.entries(published)) {
         const before = known[key + below];
         if (before === hash) continue;
