@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { FailedRequest, Project } from '../../src/clients/sdk/index.js';
+import { LogView } from '../logs/log-view.js';
 import { useSession } from '../session/session.js';
 import { pathTo } from '../shell/route.js';
 import { Card } from '../ui/card.js';
@@ -35,15 +36,10 @@ export function ErrorsCard({ project: { name, live } }: { project: Project }) {
             {incidents.length + requests.length === 0 && <p className="muted">None.</p>}
             {requests.length > 0 && <Requests requests={requests} />}
             {incidents.map(({ id, deploymentId, message, lastAt, output }, index) => (
-              <Notice key={id} tone={deploymentId === live?.id ? 'bad' : 'quiet'}>
-                <details open={index === 0 && deploymentId === live?.id}>
-                  <summary>
-                    <strong>{message}</strong> <When time={lastAt} />
-                    {deploymentId !== live?.id && ', in an earlier deployment'}
-                  </summary>
-                  <pre>{output || 'No output.'}</pre>
-                </details>
-              </Notice>
+              <details key={id} open={index === 0 && deploymentId === live?.id}>
+<summary>{message} <span className="muted"><When time={lastAt} />{deploymentId !== live?.id && ', in an earlier deployment'}</span></summary>
+<LogView label={message} text={output} placeholder="No output." />
+</details>
             ))}
           </>
         )}
@@ -62,7 +58,7 @@ function Requests({ requests }: { requests: FailedRequest[] }) {
             {method} {path}
           </code>
           <span className="muted">
-            {service} · {count} × · <When time={lastAt} />
+            {service} · {count === 1 ? 'once' : `${count} times`} · <When time={lastAt} />
           </span>
         </li>
       ))}

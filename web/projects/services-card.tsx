@@ -16,17 +16,14 @@ export function ServicesCard({ project }: { project: Project }) {
       <ul className="list" aria-label="Services">
         {services.map((service) => (
           <li key={service.name}>
-            <p className="grow">
-              <strong>{service.name}</strong> <span className="muted">{roleOf(service)}</span>
-            </p>
-            <StateBadge state={service.state} />
+            <p className="row grow"><strong>{service.name}</strong><StateBadge state={service.state} /><span className="muted">{roleOf(service)}</span></p>
             {hasProcess(service) && (
-              <>
+              <div className="row">
                 <a href={pathTo('projects', name, 'logs', service.name)} aria-label={`Output of ${service.name}`}>
                   Output
                 </a>
                 <Restart project={project} service={service.name} />
-              </>
+              </div>
             )}
           </li>
         ))}
