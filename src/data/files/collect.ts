@@ -14,7 +14,7 @@ export function workdirsOf({ runtime }: Keeping, { name, projectId, artifact, ke
 
 /** What a writer has in one place that no volume has. It changes nothing. */
 export async function look(keeping: Keeping, writer: Writer, workdir: Workdir, others: Writer[]) {
-  const paths = await KeptPaths.read(keeping, writer);
+  const paths = await KeptPaths.read(keeping, writer, workdir);
   const kept = [...paths.all, ...paths.undeclared.map((path) => ({ path, folder: true }))];
   return { paths, ...(await findWritten({ workdir, layout: paths.layout, writer, others, kept })) };
 }

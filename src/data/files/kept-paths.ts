@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { newId } from '../../database/ids.js';
 import type { VolumeRow } from '../../database/tables/releases.js';
-import { isWithin, type Kept, type Layout, type Seeds } from '../../runtimes/files/kept-files.js';
+import { isWithin, type Kept, type Layout, type Seeds, type Workdir } from '../../runtimes/files/kept-files.js';
 import { ownerOf, volumesOf } from '../volumes.js';
 import type { Keeping, Tenant } from './writers.js';
 
@@ -50,9 +50,9 @@ export class KeptPaths {
     this.#resolve();
   }
 
-  static async read(keeping: Keeping, tenant: Tenant): Promise<KeptPaths> {
+  static async read(keeping: Keeping, tenant: Tenant, workdir?: Workdir): Promise<KeptPaths> {
     const [layout, rows] = await Promise.all([
-      keeping.runtime.files.layoutOf(tenant.artifact, tenant.service.start),
+      workdir?.layout(tenant.service.start) ?? keeping.runtime.files.layoutOf(tenant.artifact, tenant.service.start),
       volumesOf(keeping.database, tenant.projectId),
     ]);
     return new KeptPaths(keeping, tenant, layout, volumesFor(rows, tenant));

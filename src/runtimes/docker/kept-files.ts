@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Container, ImageInspectInfo } from 'dockerode';
 import type { Kept, KeptFiles, Origin, Seeds, Transfer } from '../files/kept-files.js';
 import type { Engine } from './engine.js';
-import { releaseImage } from './images.js';
+import { findImage, releaseImage } from './images.js';
 import { folderOf } from './launch.js';
 import { LINKED_MOUNT } from './names.js';
 import { type Source, transferInContainer } from './volume-tool.js';
@@ -37,8 +37,15 @@ export function createKeptFiles(engine: Engine, volumes: ReturnType<typeof creat
   };
 
   async function workdirsIn(origin: Origin & { kept?: Kept[] }, containers: Container[]) {
+    // Someone may have removed the image's name, but its container still has the image.
+    const artifactOr = async (imageId: string) =>
+      (await findImage(engine, origin.artifact)) ? origin.artifact : imageId;
     const opened = containers.map((container) =>
-      workdirOf(container, origin.kept ?? [], (source, transfers, seeds) => transfer(origin, transfers, seeds, source)),
+      workdirOf(container, origin.kept ?? [], {
+        layout: async (imageId, start) => layoutOf(await artifactOr(imageId), start),
+        transfer: async (imageId, source, transfers, seeds) =>
+          transfer({ ...origin, artifact: await artifactOr(imageId) }, transfers, seeds, source),
+      }),
     );
     return (await Promise.all(opened)).filter((workdir) => workdir !== undefined);
   }

@@ -36,13 +36,17 @@ async function changesOf(container: Container, running: boolean): Promise<Differ
   return entry.changes;
 }
 
-type Transferring = (source: Source, ...rest: Parameters<Workdir['transfer']>) => ReturnType<Workdir['transfer']>;
+/** The steps that need the image, whose id they are given. */
+interface WithImage {
+  layout(imageId: string, ...rest: Parameters<Workdir['layout']>): ReturnType<Workdir['layout']>;
+  transfer(imageId: string, source: Source, ...rest: Parameters<Workdir['transfer']>): ReturnType<Workdir['transfer']>;
+}
 
 /** A container's own layer, and the volumes that the engine made for it alone. Undefined if it is gone. */
 export async function workdirOf(
   container: Container,
   kept: Kept[],
-  transfer: Transferring,
+  { layout, transfer }: WithImage,
 ): Promise<Workdir | undefined> {
   const found = await container.inspect().catch(ignoring(404));
   if (!found || found.State.Status === 'created' || found.State.Status === 'removing') return undefined;
@@ -69,6 +73,7 @@ export async function workdirOf(
   return {
     shared: false,
     inUse,
+    layout: (start) => layout(found.Image, start),
     differences,
     async stat(path) {
       const response: IncomingMessage | undefined = await container.infoArchive({ path }).catch(ignoring(404));
@@ -88,6 +93,6 @@ export async function workdirOf(
         tar?.destroy();
       }
     },
-    transfer: (transfers, seeds) => transfer({ container, during }, transfers, seeds),
+    transfer: (transfers, seeds) => transfer(found.Image, { container, during }, transfers, seeds),
   };
 }

@@ -68,6 +68,7 @@ export interface Workdir {
   shared: boolean;
   /** Whether something may still write here. */
   inUse: boolean;
+  layout(start: Command | undefined): Promise<Layout>;
   /** How it differs from the artifact. Folders may be among these, and disposable paths may be left out. */
   differences(): Promise<Difference[]>;
   stat(path: string): Promise<{ type: 'file' | 'folder' | 'other'; mtimeMs: number } | undefined>;

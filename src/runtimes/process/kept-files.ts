@@ -77,6 +77,7 @@ export function createKeptFiles(
     const users = await usersOf(artifact, looking);
     return {
       shared: true,
+      layout: (start) => files.layoutOf(artifact, start),
       inUse: users.length > 0,
       differences: () => using(artifact, (release) => release.differences(), builtAt),
       async stat(path) {
