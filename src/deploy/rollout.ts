@@ -75,7 +75,10 @@ export class Rollout {
     for (const owner of owners) this.#cleared.add(owner);
     // Before anything is stopped, so that no visitor waits for a run.
     await clearRuns(hosting, claim, owners);
-    const stopping = outgoing.filter((service) => owners.includes(ownerOf(service)));
+    // Without containers, files cannot leave an artifact's folder while any service runs in it.
+    const sharesFolder = ({ artifact }: ReleasedService) =>
+      hosting.runtime.name === 'process' && fresh.some((each) => each.artifact.id === artifact.id);
+    const stopping = outgoing.filter((service) => owners.includes(ownerOf(service)) || sharesFolder(service));
     // Any leftover could have the files open.
     await this.#stop(stopping, () => true);
     return stopping.length > 0;

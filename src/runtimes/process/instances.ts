@@ -8,6 +8,7 @@ import type { Logger } from 'pino';
 import { ShiponceError } from '../../errors/error.js';
 import { ifAbsent } from '../../errors/if-absent.js';
 import { ONLY_SERVICE } from '../../releases/service.js';
+import type { Origin } from '../files/kept-files.js';
 import { listens } from '../peers.js';
 import type { InstanceSpec, InstanceState, Running } from '../runtime.js';
 import { environmentOf, homeOf } from './environment.js';
@@ -39,8 +40,8 @@ interface InstanceRecord {
 
 type Instances = Pick<Running, 'inspect' | 'list' | 'listeners' | 'watch' | 'output' | 'halt' | 'stop'> & {
   start(spec: InstanceSpec, release: string): Promise<void>;
-  /** Those that were started in an artifact's folder, and the one named, as earlier versions recorded no artifact. */
-  instancesOf(artifact: string, also?: string): Promise<InstanceState[]>;
+  /** Those that were started in an artifact's folder. Earlier versions recorded none, so theirs may be in any of the project's. */
+  instancesOf(origin: Origin): Promise<InstanceState[]>;
 };
 
 export function createInstances(folders: Folders, logger: Logger): Instances {
@@ -159,11 +160,12 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     halt,
     stop,
     watch,
-    async instancesOf(artifact, also) {
+    async instancesOf({ artifact, projectId }) {
       const found: InstanceState[] = [];
       for (const name of await namesIn(folders.instances)) {
         const record = await read(name);
-        const state = (name === also || record?.artifact === artifact) && (await inspect(name));
+        const isOf = record?.artifact ? record.artifact === artifact : record?.projectId === projectId;
+        const state = isOf && (await inspect(name));
         if (state) found.push(state);
       }
       return found;

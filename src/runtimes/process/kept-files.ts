@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import { ShiponceError } from '../../errors/error.js';
 import { ifAbsent } from '../../errors/if-absent.js';
 import { COMPANIONS, DATABASE } from '../files/file-kinds.js';
-import { isWithin, type Kept, type KeptFiles, type Transfer, type Workdir } from '../files/kept-files.js';
+import { isWithin, type Kept, type KeptFiles, type Origin, type Transfer, type Workdir } from '../files/kept-files.js';
 import type { Execution, InstanceSpec } from '../runtime.js';
 import { takingTurns } from '../turns.js';
 import { walk } from './baseline.js';
@@ -23,8 +23,6 @@ for group in $groups; do kill -s CONT -- "-$group"; done
 true`;
 
 interface Looking {
-  /** The instance that is asked about. */
-  name?: string;
   builtAt?: number;
   /** Whether instances that have exited count as using the folder. */
   withExited?: boolean;
@@ -33,15 +31,15 @@ interface Looking {
 /** `instancesOf` gives those that were started in an artifact and are not yet removed. */
 export function createKeptFiles(
   folders: Folders,
-  instancesOf: (artifact: string, also?: string) => Promise<{ name: string; running: boolean }[]>,
+  instancesOf: (origin: Origin) => Promise<{ name: string; running: boolean }[]>,
 ) {
   const runs = new Set<Execution>();
   /** The folders by which the processes that work in an artifact are found. */
-  const usersOf = async (artifact: string, { withExited, name }: Looking = {}) => [
-    ...(await instancesOf(artifact, name))
+  const usersOf = async (origin: Origin, { withExited }: Looking) => [
+    ...(await instancesOf(origin))
       .filter(({ running }) => running || withExited)
       .map(({ name }) => join(folders.instances, name)),
-    ...[...runs].filter((run) => run.artifact === artifact).map(({ name }) => join(folders.work, name)),
+    ...[...runs].filter((run) => run.artifact === origin.artifact).map(({ name }) => join(folders.work, name)),
   ];
   const inTurn = takingTurns();
   const releaseOf = (artifact: string) => join(folders.releases, basename(artifact));
@@ -70,11 +68,12 @@ export function createKeptFiles(
     }
   }
 
-  async function workdirOf(artifact: string, looking: Looking): Promise<Workdir> {
+  async function workdirOf(origin: Origin, looking: Looking): Promise<Workdir> {
+    const { artifact } = origin;
     const { builtAt } = looking;
     const folder = releaseOf(artifact);
     const fileAt = (path: string) => folder + path.slice(ROOT.length);
-    const users = await usersOf(artifact, looking);
+    const users = await usersOf(origin, looking);
     return {
       shared: true,
       layout: (start) => files.layoutOf(artifact, start),
@@ -93,7 +92,7 @@ export function createKeptFiles(
       transfer: (transfers, seeds) =>
         using(artifact, async (release) => {
           // An instance may have started since the folder was looked at.
-          const present = await usersOf(artifact, looking);
+          const present = await usersOf(origin, looking);
           if (users.length + present.length === 0) return release.transfer(transfers, seeds);
           const copies = join(folders.snapshots, randomUUID());
           try {
@@ -123,15 +122,16 @@ export function createKeptFiles(
   const files: KeptFiles = {
     layoutOf: async (_artifact, start) => ({ root: ROOT, folder: posix.join(ROOT, start?.cwd || '.'), volumes: [] }),
     seed: async ({ artifact }, transfers, seeds) => using(artifact, (release) => release.transfer(transfers, seeds)),
-    workdirsOf: async ({ artifact, builtAt, name }) =>
-      existsSync(releaseOf(artifact)) ? [await workdirOf(artifact, { builtAt, name })] : undefined,
+    workdirsOf: async ({ builtAt, ...origin }) =>
+      existsSync(releaseOf(origin.artifact)) ? [await workdirOf(origin, { builtAt })] : undefined,
   };
 
   /** Links the kept paths into the artifact's folder, and begins something in it before anything else can change it. */
-  async function enter<T>({ artifact, kept = [] }: InstanceSpec, begin: (folder: string) => Promise<T>): Promise<T> {
+  async function enter<T>(spec: InstanceSpec, begin: (folder: string) => Promise<T>): Promise<T> {
+    const { artifact, kept = [] } = spec;
     return using(artifact, async (release) => {
       // What an instance that has exited wrote is not collected until it is removed.
-      if ((await usersOf(artifact, { withExited: true })).length > 0) {
+      if ((await usersOf(spec, { withExited: true })).length > 0) {
         if (kept.length > 0) await release.link(await linkable(release, kept));
       } else {
         await release.unlinkAllBut(kept);
@@ -146,9 +146,12 @@ export function createKeptFiles(
       runs.add(execution);
       return entered;
     });
-    const result = await run(folder).finally(() => runs.delete(execution));
-    await execution.afterwards?.(await workdirOf(execution.artifact, { withExited: true }));
-    return result;
+    try {
+      return await run(folder);
+    } finally {
+      runs.delete(execution);
+      await execution.afterwards?.(await workdirOf(execution, { withExited: true }));
+    }
   }
 
   return { files, enter, runIn };
