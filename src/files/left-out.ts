@@ -20,6 +20,8 @@ const importFromHere: ImportCommand = (path) =>
 /** Gathers what an upload leaves out, to tell the user. */
 export class LeftOut {
   readonly paths = new Set<string>();
+  /** The env files among them whose public variables are uploaded. */
+  readonly inPart = new Set<string>();
 
   /** Whether the file is junk, unwanted or in an unwanted folder. */
   takes(path: string): boolean {
@@ -39,7 +41,11 @@ export class LeftOut {
     const others = new Set(paths.map(nameOf).filter((name) => isUnwanted(name) && !ENV.test(name)));
     const notes = env
       .slice(0, 10)
-      .map((path) => `${path} was left out, as it may hold secrets. To use its values: ${importCommand(path)}`);
+      .map((path) =>
+        this.inPart.has(wrapper + path)
+          ? `${path} was left out but for its public variables, as it may hold secrets. To use the others: ${importCommand(path)}`
+          : `${path} was left out, as it may hold secrets. To use its values: ${importCommand(path)}`,
+      );
     return others.size > 0 ? [`Left out: ${[...others].join(', ')}.`, ...notes] : notes;
   }
 }

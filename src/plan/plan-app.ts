@@ -7,6 +7,7 @@ import { partsBelow } from './layouts/parts.js';
 import { withOmissions } from './omit.js';
 import type { Plan } from './plan.js';
 import { type Draft, planServices } from './plan-services.js';
+import { withPublicVariables } from './public-variables.js';
 import { readSettings, SETTINGS_FILE, type Services } from './settings.js';
 import { isIn, type SourceFiles, shown } from './source-files.js';
 
@@ -22,13 +23,19 @@ export async function planApp(files: SourceFiles, context: PlanContext): Promise
   const layout: Layout = declared
     ? { services: declared, notes: [], warnings: [] }
     : await findServices({ files, ...context }, own);
-  const drafts = await planServices(files, layout.services, context.runtime);
+  const planned = await planServices(files, layout.services, context.runtime);
+  const { drafts, warnings: unset } = await withPublicVariables(files, planned, context.envNames);
 
   const notes = [...layout.notes, ...describe(drafts)];
   if (!declared && JSON.stringify(Object.values(layout.services)) !== JSON.stringify([own])) {
     notes.push(`This ${SETTINGS_FILE} would say the same:\n${asFile(layout.services, database)}`);
   }
-  const warnings = [...layout.warnings, ...(await leftOver(files, drafts))];
+  const warnings = [
+    ...layout.warnings,
+    ...drafts.flatMap(({ plan }) => plan.warnings ?? []),
+    ...unset,
+    ...(await leftOver(files, drafts)),
+  ];
   if (declared || own.root) warnings.push(...(await backEndsLeftOut(files, drafts, context, own.root)));
   return { services: await withOmissions(files, drafts), database, notes, warnings };
 }

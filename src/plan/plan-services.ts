@@ -3,8 +3,8 @@ import { ShiponceError } from '../errors/error.js';
 import type { Service } from '../releases/service.js';
 import { procfileCommands } from './formats/procfile.js';
 import type { FolderPlan } from './languages/language.js';
-import { planFolder } from './languages/languages.js';
 import type { PlannedService } from './plan.js';
+import { planWithHosts } from './plan-with-hosts.js';
 import { conflictsIn, readSettings, SETTINGS_FILE, type ServiceSettings, type Services } from './settings.js';
 import { invalid, isIn, type SourceFiles, shown, within } from './source-files.js';
 
@@ -105,7 +105,7 @@ async function draftOf(files: SourceFiles, entry: Entry, all: Entry[], done: Dra
 
   const notes = settings.start === entry.settings.start ? [] : [`The start command is the Procfile's.`];
   const own = files.without(all.map((other) => other.root).filter((other) => other !== root && isIn(root, other)));
-  const plan = await planFolder({ files, own, root, settings, hasOtherServer, hasOtherSite, runtime, notes }).catch(
+  const plan = await planWithHosts({ files, own, root, settings, hasOtherServer, hasOtherSite, runtime, notes }).catch(
     (error) => {
       throw type !== 'web' && error.code === 'nothing_to_publish' ? needsStart(entry) : error;
     },

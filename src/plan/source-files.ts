@@ -17,6 +17,9 @@ export function within(...parts: string[]): string {
 }
 
 export const folderOf = (path: string) => within(posix.dirname(path));
+/** A folder and those above it, ending with the source's root. */
+export const foldersUpFrom = (folder: string): string[] =>
+  folder === '' ? [''] : [folder, ...foldersUpFrom(folderOf(folder))];
 /** Whether a path is this folder or lies in it. */
 export const isIn = (folder: string, path: string) => folder === '' || path === folder || path.startsWith(`${folder}/`);
 export const nameOf = (path: string) => posix.basename(path);

@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 import type { Warning } from '../contract/warnings.js';
+import { PUBLIC_NAME } from '../files/public-env.js';
 import { isPrivate } from './files.js';
 import { COMPRESSED, type File, forEachInTurns, MEDIA } from './reading.js';
 import type { Tree } from './tree.js';
 
-const PUBLIC_NAME = /^(VITE|REACT_APP|VUE_APP|GATSBY|NG_APP|STORYBOOK|([A-Z]+_)?PUBLIC)_/;
 const ABOUT_THE_BUILD = /^(NODE_(ENV|VERSION|OPTIONS)|BASE_(URL|PATH)|TZ|LANG|HOST|PORT)$/;
 /** Values that any site may hold by chance. */
 const COMMON_VALUE =

@@ -1,6 +1,7 @@
 import type { FileSupply } from '../../src/clients/react/index.js';
 import { selectFiles } from '../../src/clients/sdk/upload.js';
 import { isUnwanted } from '../../src/files/left-out.js';
+import { BUILD_ENV_FILES } from '../../src/files/public-env.js';
 import { count, size } from '../ui/quantities.js';
 
 export interface Choice {
@@ -54,7 +55,8 @@ async function walk(entries: FileSystemEntry[], ruledAbove: boolean): Promise<Li
   const ruled = ruledAbove || entries.some(({ name }) => name === '.shiponceignore');
   const found = entries.map(async (entry): Promise<Listing> => {
     const path = entry.fullPath.slice(1);
-    if (!ruled && isUnwanted(entry.name)) return [{ path, file: new Blob() }];
+    const isRead = entry.isFile && BUILD_ENV_FILES.includes(entry.name);
+    if (!ruled && isUnwanted(entry.name) && !isRead) return [{ path, file: new Blob() }];
     if (entry.isDirectory) return walk(await childrenOf(entry as FileSystemDirectoryEntry), ruled);
     return [{ path, file: await new Promise<File>((...settle) => (entry as FileSystemFileEntry).file(...settle)) }];
   });

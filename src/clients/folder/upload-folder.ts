@@ -1,6 +1,7 @@
 import { openAsBlob, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { ManifestBody, ManifestEntry } from '../../contract/sources.js';
+import { sha256 } from '../../files/hash-file.js';
 import type { ImportCommand } from '../../files/left-out.js';
 import { readLink } from '../../files/read-link.js';
 import { serverKeysNote } from '../../files/server-files.js';
@@ -30,14 +31,16 @@ export async function uploadFolder(
   const last = readRecord(record);
   const before = new Map(last?.files.map((file) => [file[0], file]));
   try {
-    const { files: paths, links, notes } = await walk(root, options.importCommand);
+    const { files: paths, links, parts, notes } = await walk(root, options.importCommand);
     const { files, backups } = await scan(root, paths, before, options.signal);
+    for (const [path, bytes] of parts) files.push([path, sha256(bytes), bytes.length, 0, 0, 0, 0]);
     const listing: Listing = {
       files,
       links: links.map((path) => [path, readLink(root, path)]),
     };
     const read = async ({ path, size }: { path: string; size: number }) =>
-      size > SMALL_FILE_BYTES ? ((await openAsBlob(join(root, path))) as Blob) : readFileSync(join(root, path));
+      parts.get(path) ??
+      (size > SMALL_FILE_BYTES ? ((await openAsBlob(join(root, path))) as Blob) : readFileSync(join(root, path)));
     const source = { entries: () => entriesOf(listing), delta: last && deltaOf(listing, last, before), read };
     const uploaded = await sendSource(http, source, options);
     if (uploaded.digest !== last?.digest || listing.files.some((file) => file !== before.get(file[0]))) {

@@ -1,4 +1,5 @@
 import type { RuntimeName } from '../../contract/release.js';
+import type { Warning } from '../../contract/warnings.js';
 import type { Service } from '../../releases/service.js';
 import type { Recipe } from '../plan.js';
 import type { ServiceSettings } from '../settings.js';
@@ -41,4 +42,5 @@ export interface FolderPlan extends Pick<Service, 'start' | 'releaseCommand' | '
   commands?: string[];
   /** Other folders that it depends on. */
   uses?: string[];
+  warnings?: Warning[];
 }

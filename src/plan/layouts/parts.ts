@@ -4,12 +4,13 @@ import { ShiponceError } from '../../errors/error.js';
 import { procfileCommands } from '../formats/procfile.js';
 import { dockerfileOf } from '../languages/dockerfile.js';
 import type { FolderPlan } from '../languages/language.js';
-import { MANIFESTS, planFolder } from '../languages/languages.js';
+import { MANIFESTS } from '../languages/languages.js';
 import { readPackage, scriptOf } from '../languages/node/package-json.js';
 import { serverPackageOf } from '../languages/node/server-signs.js';
 import { workspaceOf } from '../languages/node/workspace.js';
 import { serverFileIn } from '../languages/server-files.js';
 import { settingsOf } from '../plan-services.js';
+import { planWithHosts } from '../plan-with-hosts.js';
 import { SETTINGS_FILE, type ServiceSettings } from '../settings.js';
 import { folderOf, isIn, nameOf, relativeTo, type SourceFiles, shown, within } from '../source-files.js';
 
@@ -126,7 +127,7 @@ export async function partAt(files: SourceFiles, written: ServiceSettings, insid
   try {
     const given = await settingsOf(files, written);
     const settings = { ...given, start: given.start ?? (await procfileCommands(files, root, given)).start };
-    part.plan = await planFolder({ files, own, root, settings, runtime, notes: [] });
+    part.plan = await planWithHosts({ files, own, root, settings, runtime, notes: [] });
     part.role = part.plan.role;
   } catch (error) {
     if (!(error instanceof ShiponceError)) throw error;

@@ -4,6 +4,12 @@ import { dirname, join } from 'node:path';
 import { ensureFile, namesIn } from './folders.js';
 
 const MISSING = './is-not-in-your-package-json.js';
+const THROWS = 'absent.cjs';
+/**
+ * Only Node has the condition `node-addons`, and it fails to resolve. A bundler would fail its whole build over that, even
+ * for a `require` within `try`, so it gets a module that throws what Node would.
+ */
+const TARGET = { 'node-addons': MISSING, require: `./${THROWS}`, default: MISSING };
 
 /**
  * Node and bundlers look for packages in every parent folder, and cannot be told to stop. So each package above
@@ -15,9 +21,17 @@ export async function hideParentPackages(root: string): Promise<void> {
   for (let folder = await realpath(root); folder !== dirname(folder); ) {
     folder = dirname(folder);
     for (const name of await packagesIn(join(folder, 'node_modules'))) {
-      const standIn = join(root, 'node_modules', name, 'package.json');
-      if (existsSync(standIn)) continue;
-      await ensureFile(standIn, JSON.stringify({ typings: null, exports: { '.': MISSING, './*': MISSING } }));
+      const standIn = join(root, 'node_modules', name);
+      if (existsSync(join(standIn, THROWS))) continue;
+      const message = JSON.stringify(`Cannot find module '${name}'`);
+      await ensureFile(
+        join(standIn, 'package.json'),
+        JSON.stringify({ typings: null, exports: { '.': TARGET, './*': TARGET } }),
+      );
+      await ensureFile(
+        join(standIn, THROWS),
+        `throw Object.assign(new Error(${message}), { code: 'MODULE_NOT_FOUND' });`,
+      );
     }
   }
 }

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { Site } from '../../contract/site.js';
 import type { Warning } from '../../contract/warnings.js';
 import { messageOf, ShiponceError } from '../../errors/error.js';
-import { folderOf, type SourceFiles, within } from '../../plan/source-files.js';
+import { folderOf, foldersUpFrom, type SourceFiles, within } from '../../plan/source-files.js';
 import { takesAll } from '../open.js';
 import { belongsTo, isBelow, passwordFiles } from '../passwords.js';
 import { listed } from '../reading.js';
@@ -46,8 +46,11 @@ export async function gatherRules(candidate: Candidate, mount: string): Promise<
   }
   const hasOwnPasswords = applied.some(mayHoldPasswords);
 
-  const near = [...(isBuilt ? ['public', 'static'].map((name) => within(appFolder, name)) : upFrom(root)), appFolder];
-  const folders = new Set([...near.filter((folder) => isBelow(appFolder, `${folder}/`)), ...upFrom(appFolder)]);
+  const near = [
+    ...(isBuilt ? ['public', 'static'].map((name) => within(appFolder, name)) : foldersUpFrom(root)),
+    appFolder,
+  ];
+  const folders = new Set([...near.filter((folder) => isBelow(appFolder, `${folder}/`)), ...foldersUpFrom(appFolder)]);
   const redirects: string[] = [];
   const headers: string[] = [];
   const used: string[] = [];
@@ -106,10 +109,6 @@ export async function gatherRules(candidate: Candidate, mount: string): Promise<
   notes.push(...ruleNotes('_redirects', Buffer.from(rules.redirects ?? '')));
   const message = `These rules are not applied. ${listed(notes, 10).replaceAll('., ', '. ')}`;
   return { rules, used, warnings: notes.length > 0 ? [{ code: 'rules_not_applied', message }] : [] };
-}
-
-function upFrom(folder: string): string[] {
-  return folder === '' ? [''] : [folder, ...upFrom(folderOf(folder))];
 }
 
 const sizeOf = ({ redirects, headers }: { redirects: string[]; headers: string[][] }) =>

@@ -1,10 +1,12 @@
 import { pipeline, Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { LeftOut } from '../../files/left-out.js';
+import { hasPublicPart, publicPartOf } from '../../files/public-env.js';
 import { wrapperOf } from '../../files/wrapper.js';
 import { ByteReader } from '../byte-reader.js';
-import type { Content } from '../content.js';
+import { type Content, contentOf } from '../content.js';
 import { checkFileCount, checkSourceSize, type SourceLimits } from '../limits.js';
 import { type Entry, fileEntry } from '../manifest.js';
 import { cleanPath, invalidSource, quoted } from '../paths.js';
@@ -22,11 +24,20 @@ const TAR_BYTES_PER_FILE = 2048;
 /** Reads an archive's files into the spool. Nothing is written under a name that the archive gives. */
 export async function unpack(limits: SourceLimits, body: AsyncIterable<Buffer>, spool: Spool) {
   const entries = new Map<string, Entry>();
+  /** The public parts of env files. */
+  const parts = new Map<string, Entry>();
   const contents: Content[] = [];
   const leftOut = new LeftOut();
 
   for await (const [path, member] of admitted(limits, await membersOf(limits, body, spool), leftOut)) {
-    if (member.type === 'file') {
+    if (member.type === 'file' && leftOut.paths.has(path)) {
+      const part = publicPartOf(await text(member.bytes()));
+      if (!part) continue;
+      const content = contentOf(Buffer.from(part));
+      contents.push(content);
+      parts.set(path, fileEntry(content));
+      leftOut.inPart.add(path);
+    } else if (member.type === 'file') {
       for await (const chunk of member.bytes()) await spool.write(chunk);
       const content = spool.cut();
       contents.push(content);
@@ -43,7 +54,9 @@ export async function unpack(limits: SourceLimits, body: AsyncIterable<Buffer>, 
 
   const wrapper = wrapperOf([...entries.keys()]);
   return {
-    entries: Array.from(entries, ([path, entry]) => [path.slice(wrapper.length), entry] as const),
+    entries: [...entries, ...parts]
+      .filter(([path]) => path.startsWith(wrapper))
+      .map(([path, entry]) => [path.slice(wrapper.length), entry] as const),
     contents,
     notes: leftOut.notes(wrapper),
   };
@@ -65,7 +78,9 @@ async function* admitted(limits: SourceLimits, members: AsyncIterable<Member>, l
     if (count % ENTRIES_PER_TURN === 0) await breathe();
     // The icon of a macOS folder is a file with a carriage return in its name.
     const path = cleanPath(member.name.replace(/(^|[/\\])Icon\r$/, '$1.DS_Store'));
-    if (member.type === 'folder' || leftOut.takes(path)) continue;
+    if (member.type === 'folder') continue;
+    if (leftOut.takes(path) && !(member.type === 'file' && leftOut.paths.has(path) && hasPublicPart(path, member.size)))
+      continue;
     // A later entry of the very same name replaces the earlier, as tar --append intends.
     const earlier = spellings.get(path) ?? member.name;
     if (earlier !== member.name && earlier.normalize() === member.name.normalize()) {

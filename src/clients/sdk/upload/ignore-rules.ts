@@ -51,6 +51,11 @@ export class IgnoreRules {
     const ignored = ignores(this.layers['.shiponceignore'], path) ?? ignores(this.layers['.gitignore'], path);
     return ignored ? 'ignored' : undefined;
   }
+
+  /** Whether `.shiponceignore` lists a path. Of an env file that it lists, not even the public variables are uploaded. */
+  lists(path: string): boolean {
+    return ignores(this.layers['.shiponceignore'], path) === true;
+  }
 }
 
 /** Undefined where no rule speaks of the path. */

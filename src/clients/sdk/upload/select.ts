@@ -1,4 +1,5 @@
 import { LeftOut } from '../../../files/left-out.js';
+import { hasPublicPart, publicPartOf } from '../../../files/public-env.js';
 import { wrapperOf } from '../../../files/wrapper.js';
 import { IGNORE_FILES, IgnoreRules } from './ignore-rules.js';
 
@@ -15,6 +16,7 @@ export async function selectFiles(given: { path: string; file: Blob }[]): Promis
   const all = new Map(given.map(({ path, file }) => [path.normalize().replace(/^\.?\//, ''), file]));
   const unwanted = new LeftOut();
   const leftOut: string[] = [];
+  const parts: [string, Blob][] = [];
   const folders = new Map<string, IgnoreRules | undefined>();
 
   async function withOwnRules(inherited: IgnoreRules, folder: string) {
@@ -37,6 +39,12 @@ export async function selectFiles(given: { path: string; file: Blob }[]): Promis
     const bare = path.replace(/\/$/, '');
     const verdict = rules?.verdict(path, bare.slice(folder.length));
     if (verdict === 'unwanted') unwanted.paths.add(bare);
+    const file = verdict === 'unwanted' && !rules?.lists(path) && all.get(path);
+    const part = file && hasPublicPart(path, file.size) && publicPartOf(await file.text());
+    if (part) {
+      unwanted.inPart.add(path);
+      parts.push([path, new Blob([part])]);
+    }
     if (verdict && verdict !== 'junk') leftOut.push(bare);
     return verdict ? undefined : rules;
   }
@@ -47,7 +55,10 @@ export async function selectFiles(given: { path: string; file: Blob }[]): Promis
 
   const wrapper = wrapperOf(kept.map(([path]) => path));
   return {
-    files: kept.map(([path, content]) => ({ path: path.slice(wrapper.length), content })),
+    files: [...kept, ...parts.filter(([path]) => path.startsWith(wrapper))].map(([path, content]) => ({
+      path: path.slice(wrapper.length),
+      content,
+    })),
     leftOut: leftOut.map((path) => (path.startsWith(wrapper) ? path.slice(wrapper.length) : path)),
     notes: unwanted.notes(wrapper),
   };

@@ -19,7 +19,7 @@ interface Site {
 
 const PREFIX = String.raw`^(?:(?:npx|cross-env|-y|--yes|\w+=\S*) +)*`;
 const DEV_SERVER = new RegExp(
-  `${PREFIX}(vite|astro|parcel|eleventy|webpack-dev-server|next$|nux[ti]$|(next|nux[ti]|remix|react-router) dev|nux[ti] preview|` +
+  `${PREFIX}(vite|astro|parcel|eleventy|webpack-dev-server|next$|nux[ti]$|(next|nux[ti]|remix|react-router|vinxi|wrangler( pages)?) dev|remix vite:dev|expo (start|run:\\w+)|nux[ti] preview|` +
     String.raw`(react-scripts|craco|react-app-rewired|docusaurus) start|(ng|vue-cli-service|webpack|gatsby) (serve|develop))(\s|$)`,
 );
 const FILE_SERVER = new RegExp(
@@ -46,6 +46,12 @@ export async function kindOf(
   const kind = settings.start
     ? { start: settings.start, reason: 'its start command is set' }
     : ((await asServer(clues)) ?? (await asSite(clues)));
+  if (!kind && pkg.needs.has('expo') && !files.has(within(pkg.folder, 'index.html'))) {
+    throw new ShiponceError(
+      'nothing_to_publish',
+      'This Expo app is set up only for phones. To publish it for the web, run `npx expo install react-dom react-native-web @expo/metro-runtime`.',
+    );
+  }
   return kind && { ...kind, framework };
 }
 
@@ -123,5 +129,11 @@ export function lastCommandOf(pkg: Package, command: string): string {
   }
   return last;
 }
+
+/** Whether a command only serves a site to its developer. */
+export const onlyServesSite = (pkg: Package, command: string) =>
+  [DEV_SERVER, FILE_SERVER].some((pattern) =>
+    pattern.test(lastCommandOf(pkg, command.split('&&').at(-1)?.trim() ?? '')),
+  );
 
 const startScriptOf = (pkg: Package) => scriptOf(pkg, 'start') && lastCommandOf(pkg, 'npm start');

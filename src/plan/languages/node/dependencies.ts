@@ -6,28 +6,20 @@ import type { Dependencies } from '../../recipe.js';
 import { folderOf, invalid, relativeTo, type SourceFiles, within } from '../../source-files.js';
 import type { Package } from './package-json.js';
 import { LOCKFILES, type PackageManager } from './package-manager.js';
+import { type Additions, prepareInstall, SET_ASIDE } from './prepare-install.js';
 import { type Scripts, TOOLS } from './scripts.js';
 import type { Workspace } from './workspace.js';
 
 const SETTINGS = ['package.json', '.npmrc', '.yarnrc', '.pnpmfile.cjs', 'bunfig.toml', ...LOCKFILES.keys()];
 /** What package managers, and the install scripts of common packages, read. */
 const READ_BY_INSTALLS = /^(patches|\.yarn\/(patches|plugins|cache))\/|^(prisma\/.*|schema)\.prisma$/;
-/** Left out of package.json while installing: they would run too early, or refuse this Node or package manager. */
-const SET_ASIDE = ['scripts', 'engines', 'devEngines', 'packageManager'];
-
-const EDIT_PACKAGES = `
-const fs = require('fs');
-for (const [path, added] of JSON.parse(process.argv[1])) {
-  const json = JSON.parse(new TextDecoder().decode(fs.readFileSync(path)));
-  for (const field of ${JSON.stringify(SET_ASIDE)}) delete json[field];
-  if (added) json.devDependencies = { ...json.devDependencies, ...added };
-  fs.writeFileSync(path, JSON.stringify(json, null, 2));
-}`;
 
 export interface Install {
   files: SourceFiles;
   workspace: Workspace;
   manager: PackageManager;
+  /** The managers that its commands call. */
+  called: PackageManager[];
   scripts: Scripts;
   app: Package;
   /** Packages that the build needs beyond the app's own. */
@@ -38,18 +30,21 @@ export interface Install {
 export function cachedInstall(install: Install): Dependencies {
   const { files, workspace, manager, scripts, app, added } = install;
   const packages = [workspace.root, ...workspace.members];
-  const edits = packages.map(({ folder }) => [
+  const edits = packages.map(({ folder }): [string, Additions] => [
     within(folder, 'package.json'),
-    folder === app.folder ? added : undefined,
+    {
+      ...(folder === workspace.root.folder && manager.added),
+      ...(folder === app.folder && added && { dependencies: added }),
+    },
   ]);
   const steps: Command[] = [
-    { argv: ['node', '-e', EDIT_PACKAGES, JSON.stringify(edits)], label: 'prepare the install', cwd: '' },
+    prepareInstall(workspace.root.folder, edits),
     ...fetchManager(install),
     // pnpm leaves build tools out under NODE_ENV=production, and its flag against that differs between versions.
     scripts.command(
       { ...workspace.root, json: { scripts: {} } },
       `unset NODE_ENV\n${manager.install}`,
-      manager.install,
+      `${manager.name} install`,
     ),
   ];
   const needed = filesNeeded(files, workspace);
@@ -92,12 +87,16 @@ export function restoreRunBits({ files, workspace: { root, members }, app }: Ins
   return [{ argv: ['sh', '-c', script, 'sh', appFolder], label: 'make local programs runnable', cwd: root.folder }];
 }
 
-function fetchManager({ manager, workspace }: Install): Command[] {
-  if (manager.packages.length === 0) return [];
-  const flags = `--prefix ${TOOLS} --engine-strict --no-save --no-audit --no-fund --loglevel=error`;
-  const tries = manager.packages.map((name) => `npm install ${flags} ${shellWord(name)}`);
-  const script = `mkdir -p ${TOOLS} && echo {} >${TOOLS}/package.json && { ${tries.join(' || ')}; }`;
-  return [{ argv: ['sh', '-c', script], label: `fetch ${manager.packages.join(' or ')}`, cwd: workspace.root.folder }];
+function fetchManager({ manager, called, workspace }: Install): Command[] {
+  const others = called.filter(({ name }) => name !== manager.name);
+  const flags = `--prefix ${TOOLS} --engine-strict --no-audit --no-fund --loglevel=error --dangerously-allow-all-scripts`;
+  return [manager, ...others]
+    .filter(({ packages }) => packages.length > 0)
+    .map(({ packages }) => {
+      const tries = packages.map((name) => `npm install ${flags} ${shellWord(name)}`);
+      const script = `mkdir -p ${TOOLS} && { ${tries.join(' || ')}; }`;
+      return { argv: ['sh', '-c', script], label: `fetch ${packages.join(' or ')}`, cwd: workspace.root.folder };
+    });
 }
 
 /** Manifests, lockfiles and settings, the programs that get linked, and the folders and tarballs that are depended on. */

@@ -1,19 +1,25 @@
 import semver from 'semver';
 import { ShiponceError } from '../../../errors/error.js';
 import { type SourceFiles, within } from '../../source-files.js';
+import { FETCH_SERVER_PACKAGE, fetchServerOf } from './fetch-server.js';
 import { type Package, scriptOf } from './package-json.js';
+import { scriptsReachedBy } from './reached-scripts.js';
 
 /** What a framework's build yields: files in one of `outputs`, or a server that `start` runs. */
 export interface Framework {
   name: string;
   /** For an app with no `build` script. */
   build: string;
+  /** The script that builds it for the web, if that is not `build`. False if no script does. */
+  script?: string | false;
   /** It is also among the tools of servers and plain sites that it does not build. */
   isTool?: true;
   /** The subfolder that holds its page, if its settings name one. */
   root?: string;
   outputs?: string[];
   start?: string;
+  /** What the log calls `start`, if that is too long to read. */
+  startLabel?: string;
   buildEnv?: Record<string, string>;
   startEnv?: Record<string, string>;
   added?: Record<string, string>;
@@ -24,15 +30,19 @@ interface Clues {
   /** The text of `<name>.config.js` or its like, without comments. */
   config(name: string): Promise<string>;
   read(path: string): Promise<string>;
+  hasFolder(path: string): boolean;
 }
 
 const setting = (config: string, key: string) =>
   new RegExp(`\\b${key}["']?\\s*:\\s*["'\`]([\\w./-]+)["'\`]`).exec(config)?.[1];
 
-/** By the dependency that gives each away. Those built on Vite come before it. */
-const FRAMEWORKS: Record<string, (clues: Clues) => Framework | Promise<Framework>> = {
-  async next({ pkg, config }) {
+/** By the dependency that gives each away. Those built on Vite come before it. Undefined if the app does not use it. */
+const FRAMEWORKS: Record<string, (clues: Clues) => Framework | undefined | Promise<Framework | undefined>> = {
+  async next({ pkg, config, hasFolder }) {
     const text = await config('next');
+    const hasPages = ['app', 'pages', 'src/app', 'src/pages'].some(hasFolder);
+    if (scriptOf(pkg, 'build') && !text && !hasPages && !runs('next', Object.values(pkg.json.scripts)))
+      return undefined;
     const common = { name: 'Next.js', build: 'next build', buildEnv: { NEXT_TELEMETRY_DISABLED: '1' } };
     if (setting(text, 'output') === 'export' || scriptOf(pkg, 'build')?.includes('next export')) {
       return { ...common, outputs: ['out', setting(text, 'distDir') ?? 'out'] };
@@ -84,6 +94,38 @@ const FRAMEWORKS: Record<string, (clues: Clues) => Framework | Promise<Framework
     return { ...common, start: 'react-router-serve build/server/index.js' };
   },
 
+  async '@remix-run/dev'({ config }) {
+    const text = await config('vite');
+    if (!text) return { name: 'Remix', build: 'remix build', start: 'remix-serve build/index.js' };
+    const common = { name: 'Remix', build: 'remix vite:build' };
+    if (/\bssr\s*:\s*false/.test(text)) return { ...common, outputs: ['build/client'] };
+    return { ...common, start: 'remix-serve build/server/index.js' };
+  },
+
+  '@tanstack/react-start': tanStackStart,
+  '@tanstack/solid-start': tanStackStart,
+
+  async expo({ pkg, config, read }) {
+    const start = scriptOf(pkg, 'start');
+    if (!pkg.needs.has('react-native-web') || (start && !runs('expo', [start]))) return undefined;
+    const scripts = ['build', ...Object.keys(pkg.json.scripts)];
+    const exportsWeb = (script = '') =>
+      /\bexpo export(:web|\b(?!.*(-p|--platform)[= ](ios|android)))/.test(script.slice(0, 1000));
+    const script = scripts.find((name) => exportsWeb(scriptOf(pkg, name))) ?? (false as const);
+    const text = (await read('app.json')) + (await config('app'));
+    const usesWebpack = pkg.needs.has('@expo/webpack-config') && setting(text, 'bundler') !== 'metro';
+    const output = /--output-dir[= ]([\w./-]+)/.exec(scriptOf(pkg, script || '') ?? '')?.[1] ?? 'dist';
+    const buildEnv = { EXPO_NO_TELEMETRY: '1', EXPO_OFFLINE: '1' };
+    const common = {
+      name: 'Expo',
+      script,
+      build: usesWebpack ? 'expo export:web' : 'expo export --platform web',
+      buildEnv,
+    };
+    if (setting(text, 'output') !== 'server') return { ...common, outputs: [output, 'web-build'] };
+    return { ...common, start: `expo serve ${output} --port "$PORT"`, startEnv: buildEnv };
+  },
+
   async '@angular/cli'({ read }) {
     const text = await read('angular.json');
     const project = /"projects"\s*:\s*\{\s*"([\w.-]+)"/.exec(text)?.[1];
@@ -111,6 +153,47 @@ const FRAMEWORKS: Record<string, (clues: Clues) => Framework | Promise<Framework
   },
 };
 
+/** Where its server lands depends on whether Nitro is in the build, and on the host that the build is for. */
+async function tanStackStart({ config }: Clues): Promise<Framework | undefined> {
+  const text = (await config('vite')) + (await config('app'));
+  if (!/@tanstack\/\w+-start\/(plugin|config)|vite-tanstack-config/.test(text)) return undefined;
+  const preset = setting(text, 'preset');
+  if (preset && /^(vercel|netlify|aws|azure|deno|firebase)/.test(preset))
+    throw foreignAdapter(`Nitro's preset "${preset}"`, 'the preset "node-server", or none');
+  return {
+    name: 'TanStack Start',
+    build: 'vite build',
+    buildEnv: { NITRO_PRESET: 'node-server' },
+    start: fetchServerOf([
+      '.output/server/index.mjs',
+      ...['index.mjs', 'server.js', 'index.js'].map((name) => `dist/server/${name}`),
+    ]),
+    startLabel: 'the server that the build makes',
+    added: FETCH_SERVER_PACKAGE,
+  };
+}
+
+/** The programs that build each framework, where that is not the name of its dependency. */
+const PROGRAMS: Record<string, string> = {
+  nuxt: 'nux[ti]',
+  '@sveltejs/kit': 'vite|svelte-kit',
+  '@react-router/dev': 'react-router',
+  '@remix-run/dev': 'remix',
+  '@tanstack/react-start': 'vite|vinxi',
+  '@tanstack/solid-start': 'vite|vinxi',
+  '@angular/cli': 'ng',
+  'react-scripts': 'react-scripts|craco|react-app-rewired',
+  '@vue/cli-service': 'vue-cli-service',
+  '@docusaurus/core': 'docusaurus',
+  '@11ty/eleventy': 'eleventy',
+};
+
+function runs(dependency: string, commands: string[]): boolean {
+  const program = new RegExp(`(^|[\\s/"'&;(])(${PROGRAMS[dependency] ?? dependency})(\\.js)?($|[\\s"'&;)])`);
+  return commands.some((command) => program.test(command));
+}
+
+/** A dependency may be left over, so the framework that the build runs comes first, and then one that any script runs. */
 export async function frameworkOf(files: SourceFiles, pkg: Package): Promise<Framework | undefined> {
   const read = (path: string) => files.text(within(pkg.folder, path));
   async function config(name: string) {
@@ -120,7 +203,15 @@ export async function frameworkOf(files: SourceFiles, pkg: Package): Promise<Fra
       .replace(/^[ \t]*(\/\/|\/?\*).*/gm, '')
       .trim();
   }
-  return Object.entries(FRAMEWORKS).find(([dependency]) => pkg.needs.has(dependency))?.[1]({ pkg, config, read });
+  const hasFolder = (path: string) => files.hasFolder(within(pkg.folder, path));
+  const present = Object.keys(FRAMEWORKS).filter((dependency) => pkg.needs.has(dependency));
+  const inBuild = present.filter((each) => runs(each, scriptsReachedBy(pkg, ['npm run build'])));
+  const inScripts = present.filter((each) => runs(each, Object.values(pkg.json.scripts)));
+  for (const dependency of new Set([...inBuild, ...inScripts, ...present])) {
+    const framework = await FRAMEWORKS[dependency]?.({ pkg, config, read, hasFolder });
+    if (framework) return framework;
+  }
+  return undefined;
 }
 
 function foreignAdapter(adapter: string, instead: string): ShiponceError {

@@ -1,12 +1,15 @@
-import semver from 'semver';
 import { SETTINGS_FILE } from '../../settings.js';
 import { invalid, within } from '../../source-files.js';
-import type { Folder, Language } from '../language.js';
+import type { Language } from '../language.js';
 import { hasSite, kindOf, lastCommandOf } from './app-kind.js';
+import type { Framework } from './frameworks.js';
 import { nodeRecipe } from './node-recipe.js';
-import { emptyPackage, type Package, readPackage } from './package-json.js';
+import { emptyPackage, readPackage } from './package-json.js';
 import { listeningFile, readsPort, serverPackageOf } from './server-signs.js';
 import { membersNeededBy } from './workspace.js';
+
+const labelOf = ({ start, framework }: { start: string; framework?: Framework }) =>
+  (start === framework?.start && framework.startLabel) || start;
 
 export const node: Language = {
   manifests: ['package.json'],
@@ -17,26 +20,26 @@ export const node: Language = {
     if (!kind) return undefined;
     notes.push(
       'start' in kind
-        ? `Running \`${kind.start}\`, since ${kind.reason}.`
+        ? `Running \`${labelOf(kind)}\`, since ${kind.reason}.`
         : `Serving a static site, since ${kind.reason}.`,
     );
     const { plan: recipe, scripts, workspace, reached } = await nodeRecipe(files, pkg, kind, settings, notes);
-    notes.push(...versionNotes(pkg, folder));
     const common = { recipe, commands: reached, uses: membersNeededBy(pkg, workspace).map((member) => member.folder) };
 
     if ('start' in kind) {
       const { start: rendersPages, startEnv } = kind.framework ?? {};
       const listens = serverPackageOf(pkg) || (await listeningFile(own, pkg));
+      const program = lastCommandOf(pkg, kind.start);
       return {
         ...common,
         role: rendersPages ? 'front' : listens ? 'back' : undefined,
-        program: lastCommandOf(pkg, kind.start),
-        start: scripts.start(pkg, kind.start, startEnv),
+        program,
+        start: scripts.start(pkg, kind.start, startEnv, labelOf(kind)),
         releaseCommand: settings.release
           ? scripts.command(pkg, settings.release, undefined, { NODE_ENV: 'production' })
           : undefined,
         launcher: scripts.launcher(pkg, startEnv),
-        readsPort: rendersPages ? true : await readsPort(own, root),
+        readsPort: rendersPages && program.startsWith(rendersPages) ? true : await readsPort(own, root),
       };
     }
 
@@ -53,10 +56,3 @@ export const node: Language = {
     return { recipe: { type: 'files', folder: files.real(site) }, isSite: true, role };
   },
 };
-
-function versionNotes({ json }: Package, { runtime }: Folder): string[] {
-  const wanted = json.engines?.node;
-  if (!wanted || (runtime === 'process' && semver.satisfies(process.version, wanted.slice(0, 200)))) return [];
-  const actual = runtime === 'process' ? `Node ${process.versions.node}` : "the Node of the server's base image";
-  return [`Note: engines.node in package.json asks for Node ${wanted}. The app gets ${actual} regardless.`];
-}

@@ -15,6 +15,8 @@ const packageSchema = z.looseObject({
   bin: lenient(z.union([text, texts])),
   config: lenient(z.record(z.string(), z.unknown())),
   engines: lenient(texts),
+  volta: lenient(texts),
+  devEngines: lenient(z.object({ runtime: z.unknown() })),
   packageManager: text.optional(),
   workspaces: z.union([z.array(text), z.looseObject({ packages: z.array(text).default([]) })]).optional(),
   scripts: scripts.nullish().transform((value) => value ?? {}),

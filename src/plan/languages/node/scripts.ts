@@ -3,6 +3,7 @@ import type { Command } from '../../../contract/release.js';
 import { invalid } from '../../source-files.js';
 import { inForeground } from './foreground.js';
 import { type Package, scriptOf } from './package-json.js';
+import type { PackageManager } from './package-manager.js';
 
 const MAX_SCRIPT_LENGTH = 32_000;
 
@@ -16,7 +17,7 @@ export const TOOLS = '.shiponce';
 export class Scripts {
   constructor(
     private readonly root: string,
-    private readonly env: Record<string, string>,
+    private readonly manager: PackageManager,
   ) {}
 
   command(pkg: Package, script: string, label = script, env: Record<string, string> = {}): Command {
@@ -26,19 +27,33 @@ export class Scripts {
     const depth = posix.relative(`/${this.root}`, `/${pkg.folder}`).split('/').filter(Boolean).length;
     const folders = Array.from({ length: depth + 1 }, (_, up) => `$PWD${'/..'.repeat(up)}`);
     const path = [...folders, `${folders.at(-1)}/${TOOLS}`].map((folder) => `${folder}/node_modules/.bin`).join(':');
+    const { name, version = '?' } = this.manager;
     return {
-      argv: ['sh', '-c', `export PATH="${path}:$PATH" INIT_CWD="$PWD"\n${script}`],
+      argv: ['sh', '-c', `export PATH="${path}:$PATH" INIT_CWD="$PWD"; ${this.programs()}\n${script}`],
       label: pkg.folder ? `${label} (in ${pkg.folder})` : label,
       cwd: pkg.folder,
-      env: { ...packageVariables(pkg), ...this.env, ...env },
+      env: {
+        ...packageVariables(pkg),
+        ...this.manager.env,
+        npm_config_user_agent: `${name}/${version} node/?`,
+        ...env,
+      },
     };
+  }
+
+  /** Exports the variables that tell a script where its manager, its Node and its package.json are. */
+  private programs(): string {
+    const manager = `$(realpath "$(command -v ${this.manager.name})" 2>/dev/null)`;
+    return `export npm_execpath="${manager}" npm_node_execpath="$(command -v node)" npm_package_json="$PWD/package.json"`;
   }
 
   /** Those of the named scripts that the package has. */
   named(pkg: Package, names: string[], env: Record<string, string> = {}): Command[] {
     return names.flatMap((name) => {
       const script = scriptOf(pkg, name);
-      return script ? [this.command(pkg, script, script, { npm_lifecycle_event: name, ...env })] : [];
+      return script
+        ? [this.command(pkg, script, script, { npm_lifecycle_event: name, npm_lifecycle_script: script, ...env })]
+        : [];
     });
   }
 
@@ -48,9 +63,9 @@ export class Scripts {
     return { argv: [...argv, 'sh'], cwd, env: variables };
   }
 
-  start(pkg: Package, script: string, env: Record<string, string> = {}): Command {
+  start(pkg: Package, script: string, env: Record<string, string> = {}, label = script): Command {
     const defaults = { NODE_ENV: 'production', npm_lifecycle_event: 'start', ...env };
-    return this.command(pkg, inForeground(script, pkg), script, defaults);
+    return this.command(pkg, inForeground(script, pkg), label, defaults);
   }
 }
 
