@@ -67,7 +67,8 @@ export default async function (): Promise<Row[]> {
   }
 }
 
-const urlOf = async (server: Server, name: string) => (await server.api('GET', `/v1/projects/${name}`)).body.project.url;
+const urlOf = async (server: Server, name: string) =>
+  (await server.api('GET', `/v1/projects/${name}`)).body.project.url;
 
 async function publish(server: Server, name: string, files: object): Promise<string> {
   const { url, error } = await server.deploy(name, files);

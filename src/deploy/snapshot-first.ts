@@ -14,7 +14,6 @@ const WAIT_MS = 10_000;
  * that only what changes meanwhile is left to do after it.
  */
 export async function withSnapshotFirst(hosting: Hosting, claim: Claim<string>, make: () => Promise<Candidate>) {
-  if (!(await needsSnapshot(hosting, claim))) return make();
   const { projectId, deploymentId } = claim;
   const unwanted = new AbortController();
   const signal = AbortSignal.any([claim.signal, unwanted.signal]);
@@ -26,11 +25,14 @@ export async function withSnapshotFirst(hosting: Hosting, claim: Claim<string>, 
     ({ release }) => release.services.some(({ site }) => !site),
     () => false,
   );
+  const needed = needsSnapshot(hosting, claim);
   const proceed = () => Promise.race([wanted, delay(WAIT_MS, false, { signal })]);
   // Whatever goes wrong with this one, the second try will tell.
-  const early = takeSnapshot(hosting, { ...request, proceed }).catch(() => undefined);
+  const early = needed
+    .then((is) => (is ? takeSnapshot(hosting, { ...request, proceed }) : undefined))
+    .catch(() => undefined);
   try {
-    const snapshot = (await wanted) && ((await early) ?? (await takeSnapshot(hosting, request)));
+    const snapshot = (await wanted) && (await needed) && ((await early) ?? (await takeSnapshot(hosting, request)));
     if (snapshot) claim.log(`Took snapshot ${snapshot.number} of the app's data.\n`);
     return await making;
   } finally {

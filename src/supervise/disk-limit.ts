@@ -13,6 +13,9 @@ import { markRouteChanged } from '../routing/changes.js';
 import type { Hosting } from './hosting.js';
 import { stopped } from './instances.js';
 
+/** After this many failures in a row, gateways tell visitors that the app is down, and no longer hold them. */
+const TURNED_AWAY = 3;
+
 /**
  * Measures every app's files and database. One that is over its limit is stopped, which is the one way to end its
  * writes that loses nothing, and starts again by itself once it is back under.
@@ -65,9 +68,11 @@ const overLimit = ({ name }: ProjectRow, bytes: number, limit: number) =>
 async function stopFull({ config, logger }: Hosting, tx: Queries, project: ProjectRow, message: string): Promise<void> {
   const { numUpdatedRows: stoppedNow } = await tx.db
     .updateTable('instances')
-    .set({ ...stopped('down'), failures: 1, due_at: tx.now, last_output: `${message}\n` })
+    .set({ ...stopped('down'), failures: TURNED_AWAY, due_at: tx.now, last_output: `${message}\n` })
     .where('deployment_id', '=', project.live_id)
-    .where((eb) => eb.or([eb('state', 'not in', ['down', 'paused']), eb('failures', '=', 0).and('state', '=', 'down')]))
+    .where((eb) =>
+      eb.or([eb('state', 'not in', ['down', 'paused']), eb('failures', '<', TURNED_AWAY).and('state', '=', 'down')]),
+    )
     .executeTakeFirstOrThrow();
   if (stoppedNow) {
     await markRouteChanged(tx, project.id);

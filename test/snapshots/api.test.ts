@@ -118,3 +118,21 @@ test('a preview gets the variables for previews, and a copy of the data only whe
   await app.change('previews', { source, label: 'own', copyData: true });
   expect(await projectOn(server, 'shop~own').text()).toBe('v2 own 2');
 });
+
+test('files that an app keeps with no setting are in its snapshots and its previews, from its first start on', async () => {
+  const [app, preview] = [projectOn(server, 'plain'), projectOn(server, 'plain~preview')];
+  const appOf = (version) => {
+    const { 'shiponce.json': _, ...files } = counterApp(version);
+    return { ...files, 'server.cjs': `${files['server.cjs']} fs.mkdirSync('data', { recursive: true });` };
+  };
+  await server.deploy('plain', appOf('v1'));
+  await app.count();
+  const { id: snapshotId } = await app.take();
+  await app.count();
+  await app.change('previews', { source: { files: appOf('v2') }, copyData: true });
+  expect(await preview.count()).toBe('v2  3');
+  await app.change('restore', { snapshotId });
+  expect(await app.text()).toBe('v1  1');
+  await app.change('restore', { snapshotId: (await app.list()).snapshots[0].id });
+  expect(await app.text()).toBe('v1  2');
+});

@@ -80,33 +80,40 @@ test('a restore ends with whole data, at whichever step its server is killed', a
   expect(await app().text()).toBe('aa bb');
 });
 
-test.each(postgresUrl ? ['sqlite', 'postgres'] : ['sqlite'])('on %s, three orchestrators take a due daily snapshot once, and old ones go', async (dialect) => {
-  const first = await testServer({ dialect, SHIPONCE_DAILY_SNAPSHOT_SECONDS: '4', SHIPONCE_KEEP_DAILY_SNAPSHOTS: '1' });
-  await first.deploy('shop', counterApp('v1'));
-  const database = await openDatabase(
-    first.env.SHIPONCE_DATABASE_URL ?? join(first.env.SHIPONCE_DATA_DIR, 'shiponce.db'),
-  );
-  onTestFinished(() => database.close());
-  const app = projectOn(first, 'shop');
-  await expect.poll(app.reasons).toEqual(['daily']);
-  await first.stop();
+test.each(postgresUrl ? ['sqlite', 'postgres'] : ['sqlite'])(
+  'on %s, three orchestrators take a due daily snapshot once, and old ones go',
+  async (dialect) => {
+    const first = await testServer({
+      dialect,
+      SHIPONCE_DAILY_SNAPSHOT_SECONDS: '4',
+      SHIPONCE_KEEP_DAILY_SNAPSHOTS: '1',
+    });
+    await first.deploy('shop', counterApp('v1'));
+    const database = await openDatabase(
+      first.env.SHIPONCE_DATABASE_URL ?? join(first.env.SHIPONCE_DATA_DIR, 'shiponce.db'),
+    );
+    onTestFinished(() => database.close());
+    const app = projectOn(first, 'shop');
+    await expect.poll(app.reasons).toEqual(['daily']);
+    await first.stop();
 
-  const { project_id, last_number } = await database.db
-    .selectFrom('project_data')
-    .selectAll()
-    .executeTakeFirstOrThrow();
-  await database.db
-    .updateTable('project_data')
-    .set({ daily_at: Date.now() - 3 * 86_400_000 })
-    .execute();
-  const { takeDaily } = await import(join(process.env.SHIPONCE_TEST_BUILD, 'data/snapshots/daily.js'));
-  const { subjectOf } = await import(join(process.env.SHIPONCE_TEST_BUILD, 'backup/subject.js'));
-  const config = readConfig({ ...first.env, SHIPONCE_DAILY_SNAPSHOT_SECONDS: '86400' });
-  const keeping = await (await subjectOf(config, database)).keeping();
-  const { signal } = new AbortController();
-  await Promise.all(['a', 'b', 'c'].map((owner) => takeDaily({ ...keeping, owner }, project_id, signal)));
-  expect(await database.db.selectFrom('snapshots').select('number').execute()).toEqual([{ number: last_number + 1 }]);
-});
+    const { project_id, last_number } = await database.db
+      .selectFrom('project_data')
+      .selectAll()
+      .executeTakeFirstOrThrow();
+    await database.db
+      .updateTable('project_data')
+      .set({ daily_at: Date.now() - 3 * 86_400_000 })
+      .execute();
+    const { takeDaily } = await import(join(process.env.SHIPONCE_TEST_BUILD, 'data/snapshots/daily.js'));
+    const { subjectOf } = await import(join(process.env.SHIPONCE_TEST_BUILD, 'backup/subject.js'));
+    const config = readConfig({ ...first.env, SHIPONCE_DAILY_SNAPSHOT_SECONDS: '86400' });
+    const keeping = await (await subjectOf(config, database)).keeping();
+    const { signal } = new AbortController();
+    await Promise.all(['a', 'b', 'c'].map((owner) => takeDaily({ ...keeping, owner }, project_id, signal)));
+    expect(await database.db.selectFrom('snapshots').select('number').execute()).toEqual([{ number: last_number + 1 }]);
+  },
+);
 
 test('an app over its disk limit is stopped with its data whole, its owner is told, and a restore revives it', async () => {
   const smtp = await startSmtp();

@@ -37,9 +37,15 @@ export function ErrorsCard({ project: { name, live } }: { project: Project }) {
             {requests.length > 0 && <Requests requests={requests} />}
             {incidents.map(({ id, deploymentId, message, lastAt, output }, index) => (
               <details key={id} open={index === 0 && deploymentId === live?.id}>
-<summary>{message} <span className="muted"><When time={lastAt} />{deploymentId !== live?.id && ', in an earlier deployment'}</span></summary>
-<LogView label={message} text={output} placeholder="No output." />
-</details>
+                <summary>
+                  {message}{' '}
+                  <span className="muted">
+                    <When time={lastAt} />
+                    {deploymentId !== live?.id && ', in an earlier deployment'}
+                  </span>
+                </summary>
+                <LogView label={message} text={output} placeholder="No output." />
+              </details>
             ))}
           </>
         )}

@@ -16,7 +16,11 @@ export function ServicesCard({ project }: { project: Project }) {
       <ul className="list" aria-label="Services">
         {services.map((service) => (
           <li key={service.name}>
-            <p className="row grow"><strong>{service.name}</strong><StateBadge state={service.state} /><span className="muted">{roleOf(service)}</span></p>
+            <p className="row grow">
+              <strong>{service.name}</strong>
+              <StateBadge state={service.state} />
+              <span className="muted">{roleOf(service)}</span>
+            </p>
             {hasProcess(service) && (
               <div className="row">
                 <a href={pathTo('projects', name, 'logs', service.name)} aria-label={`Output of ${service.name}`}>

@@ -5,10 +5,11 @@ import { copyData, hasData, record, refuseDuringRestore } from './take.js';
 
 const RETRY_MS = 10 * 60_000;
 
-/** The ids of projects that have something to take a snapshot of. */
-export const WITH_DATA = sql<string>`(select project_id from volumes union select project_id from app_databases)`;
+/** The ids of projects that may have something to take a snapshot of. */
+export const WITH_DATA = sql<string>`(select project_id from volumes union select project_id from app_databases
+  union select project_id from writers)`;
 
-/** Projects whose daily snapshot is due. A project's day begins when it is first seen with data, which spreads the work. */
+/** Projects whose daily snapshot is due. A project's day begins when it is first seen here, which spreads the work. */
 export async function dueForDaily({ config, database }: Keeping): Promise<string[]> {
   const { db, now, fromNow } = database;
   const rows = await db
@@ -36,10 +37,10 @@ export async function takeDaily(keeping: Keeping, projectId: string, signal: Abo
   await holdingData(keeping, projectId, signal, async (hold) => {
     const { now } = await database.db.selectNoFrom(database.now.as('now')).executeTakeFirstOrThrow();
     const dueAt = (await readDataRow(database, projectId))?.daily_at ?? Number.POSITIVE_INFINITY;
-    if (dueAt > now || !(await hasData(keeping, projectId))) return;
+    if (dueAt > now) return;
     try {
       await refuseDuringRestore(database, projectId);
-      const copy = await copyData(keeping, hold);
+      const copy = (await hasData(keeping, projectId)) && (await copyData(keeping, hold));
       await hold.write(async (tx, project) => {
         if (copy) await record(keeping, tx, project, copy, { reason: 'daily' });
         // Days on which no server ran are not made up for.

@@ -1,6 +1,9 @@
 import type { Queries } from '../../database/database.js';
 import { newId } from '../../database/ids.js';
 import type { VolumeRow } from '../../database/tables/releases.js';
+import type { Volume } from '../../runtimes/runtime.js';
+import { collectEnded, forgetCopies } from '../files/collect.js';
+import { withFilesLocked } from '../files/lock.js';
 import { volumesOf } from '../volumes.js';
 import type { Hold, Keeping } from './hold.js';
 import { asVolume, getDump, withStore } from './store.js';
@@ -25,26 +28,37 @@ export async function preparingPutBack(
   { copy, targetId, leave }: { copy: Copy; targetId: string; leave?: Left },
   use: (putBack: PutBack) => Promise<void>,
 ): Promise<void> {
-  const { database, databases } = keeping;
+  const { database, databases, runtime } = keeping;
   const staged = await withStore(keeping, hold, {}, async (copier) => {
     const dump = leave?.database ? undefined : await getDump(copier, copy.id);
     return dump && databases.stage(targetId, dump, { signal: hold.signal });
   });
 
   async function putBack(): Promise<void> {
-    const sources = await hold.write((tx) => matchVolumes(tx, JSON.parse(copy.volumes), targetId));
-    const write = (await volumesOf(database, targetId)).filter(({ id }) => !leave?.volumes.has(id)).map(asVolume);
-    if (write.length > 0) {
-      await withStore(keeping, hold, { write }, ({ call, paths }) =>
-        call(
-          'putBack',
-          copy.id,
-          Object.fromEntries(write.map(({ id }) => [sources.get(id)?.id ?? id, paths[id] as string])),
-        ),
-      );
-    }
+    // What ended instances wrote belongs to the data that is replaced, and must not be moved in afterwards.
+    await collectEnded(keeping, targetId);
+    await withFilesLocked(database, targetId, putVolumesBack);
     hold.signal.throwIfAborted();
     await staged?.commit();
+  }
+
+  async function putVolumesBack(): Promise<void> {
+    await forgetCopies(keeping, targetId);
+    const sources = await hold.write((tx) => matchVolumes(tx, JSON.parse(copy.volumes), targetId));
+    const write: Volume[] = [];
+    for (const row of await volumesOf(database, targetId)) {
+      if (leave?.volumes.has(row.id)) continue;
+      if (sources.has(row.id) || row.kind !== 'linked') write.push(asVolume(row));
+      else {
+        await runtime.volumes.remove(asVolume(row));
+        await hold.write(({ db }) => db.deleteFrom('volumes').where('id', '=', row.id).execute());
+      }
+    }
+    if (write.length === 0) return;
+    await withStore(keeping, hold, { write }, ({ call, paths }) => {
+      const bySource = write.map(({ id }) => [sources.get(id)?.id ?? id, paths[id]]);
+      return call('putBack', copy.id, Object.fromEntries(bySource));
+    });
   }
 
   try {
@@ -59,7 +73,8 @@ async function counterparts(tx: Queries, rows: VolumeRow[], targetId: string): P
   const present = await volumesOf(tx, targetId);
   const pairs = new Map<string, VolumeRow>();
   for (const row of rows) {
-    const isLike = ({ id, owner, path }: VolumeRow) => !pairs.has(id) && owner === row.owner && path === row.path;
+    const isLike = ({ id, kind, owner, path }: VolumeRow) =>
+      !pairs.has(id) && kind === row.kind && owner === row.owner && path === row.path;
     pairs.set(row.project_id === targetId ? row.id : (present.find(isLike)?.id ?? newId('v')), row);
   }
   return pairs;
@@ -75,17 +90,22 @@ export async function addVolumesLike(
   for (const [id, row] of pairs) {
     await tx.db
       .insertInto('volumes')
-      .values({ ...row, id, project_id: targetId })
+      .values({ ...row, id, project_id: targetId, seeded_for: null })
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
   return pairs;
 }
 
-/** Makes the target's rows say what these do. */
+/** Makes the target's rows say what these do. Any other volume is about to be emptied, and so to be seeded anew. */
 async function matchVolumes(tx: Queries, rows: VolumeRow[], targetId: string): Promise<Map<string, VolumeRow>> {
   const pairs = await addVolumesLike(tx, rows, targetId);
-  for (const [id, { id: _, project_id, ...rest }] of pairs)
+  await tx.db
+    .updateTable('volumes')
+    .set({ seeds: '{}', seeded_for: null })
+    .where('project_id', '=', targetId)
+    .execute();
+  for (const [id, { id: _, seeded_for, project_id, ...rest }] of pairs)
     await tx.db.updateTable('volumes').set(rest).where('id', '=', id).execute();
   return pairs;
 }

@@ -6,6 +6,7 @@ import type { SnapshotRow } from '../../database/tables/snapshots.js';
 import { isDiskFull } from '../../errors/disk-full.js';
 import { messageOf, ShiponceError } from '../../errors/error.js';
 import type { Copier } from '../../runtimes/copier/copier.js';
+import { copyFreshWrites } from '../files/collect.js';
 import { volumesOf } from '../volumes.js';
 import { type Hold, holdingData, type Keeping, readDataRow, readRestore, updateDataRow } from './hold.js';
 import { dropSurplus } from './retention.js';
@@ -28,8 +29,12 @@ export type Copy = Pick<SnapshotRow, 'id' | 'volumes' | 'has_database' | 'files'
   foundNone?: boolean;
 };
 
-export async function hasData({ database, databases }: Keeping, projectId: string): Promise<boolean> {
-  return (await volumesOf(database, projectId)).length > 0 || databases.has(projectId);
+export async function hasData(keeping: Keeping, projectId: string): Promise<boolean> {
+  const hasVolumes = async () => (await volumesOf(keeping.database, projectId)).length > 0;
+  if ((await hasVolumes()) || (await keeping.databases.has(projectId))) return true;
+  // An app's first files get their volume only when someone looks.
+  await copyFreshWrites(keeping, projectId);
+  return hasVolumes();
 }
 
 /** Undefined if the project has no data. Its apps go on running, but for a short pause. */
@@ -62,6 +67,7 @@ export async function copyData(keeping: Keeping, hold: Hold, proceed = async () 
   const { database, databases } = keeping;
   const { projectId, signal } = hold;
   const id = newId('s');
+  await copyFreshWrites(keeping, projectId);
   const rows = await volumesOf(database, projectId);
   const baseId = (await readDataRow(database, projectId))?.base_id ?? null;
 
