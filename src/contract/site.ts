@@ -1,5 +1,5 @@
 /** Files that gateways serve, and how. Which files are withheld is not stored: gateways judge that from the files. */
-export interface Site {
+export interface Site extends Rules {
   /** The digest of a manifest among the account's sources. */
   files: string;
   /** The folder within it that is the site; '' for all of it. */
@@ -14,8 +14,12 @@ export interface Site {
   mount?: string;
   /** A prefix that the site was built for, such as `/my-repo`. Its files are served both with and without it. */
   base?: string;
-  /** Rules from outside the site's folder, in the syntax of `_redirects`. */
+}
+
+/** A server's rules, or those of a site that come from outside its folder. */
+export interface Rules {
+  /** In the syntax of `_redirects`. */
   redirects?: string;
-  /** The same for `_headers`. Passwords in it are hashed. */
+  /** In the syntax of `_headers`. Passwords in it are hashed. */
   headers?: string;
 }

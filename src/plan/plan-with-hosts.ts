@@ -4,7 +4,7 @@ import { type HostFile, hostFilesOf } from './formats/hosts.js';
 import type { Folder, FolderPlan } from './languages/language.js';
 import { planFolder } from './languages/languages.js';
 import { onlyServesSite } from './languages/node/app-kind.js';
-import { emptyPackage, readPackage } from './languages/node/package-json.js';
+import { emptyPackage, readPackage, scriptOf } from './languages/node/package-json.js';
 import type { ServiceSettings } from './settings.js';
 import { isIn, within } from './source-files.js';
 
@@ -32,7 +32,7 @@ export async function planWithHosts(folder: Folder): Promise<FolderPlan> {
     const names = Object.entries(taken).flatMap(([name, value]) => (value === undefined ? [] : [name]));
     if (names.length > 0)
       folder.notes.push(`Taking from ${host.path}: ${names.join(', ').replace('builtTo', 'output')}.`);
-    if (names.length > 0 || host.start) break;
+    if (names.length > 0 || (host.start && found?.start)) break;
   }
   const { builtTo, install, build, start, output } = taken;
   const given = folder.settings;
@@ -56,8 +56,12 @@ type Taken = Pick<ServiceSettings, 'install' | 'build' | 'start' | 'output'> & {
 async function takenFrom(host: HostFile, folder: Folder, found: FolderPlan | undefined): Promise<Taken> {
   const { files, root, settings, hasOtherServer } = folder;
   const pkg = await readPackage(files, root);
+  const isStale = (command = '') => {
+    const script = /^npm (?:run )?([\w:-]+)$/.exec(command)?.[1];
+    return script !== undefined && !(pkg && scriptOf(pkg, script));
+  };
   const command = host.build?.replace(PLAIN_INSTALL, '');
-  const isOwnBuild = !command || PLAIN_BUILD.test(command) || settings.build !== undefined;
+  const isOwnBuild = !command || isStale(command) || PLAIN_BUILD.test(command) || settings.build !== undefined;
   const commands = {
     install:
       (settings.install === undefined && pkg && host.install?.replace(PLAIN_INSTALL, '') && host.install) || undefined,
@@ -66,7 +70,7 @@ async function takenFrom(host: HostFile, folder: Folder, found: FolderPlan | und
   const isOpen = !settings.start && settings.output === undefined;
   const isServer = found && !found.isSite;
 
-  if (host.start && !onlyServesSite(pkg ?? emptyPackage(root), host.start)) {
+  if (host.start && !isStale(host.start) && !onlyServesSite(pkg ?? emptyPackage(root), host.start)) {
     if (!isOpen || hasOtherServer || (settings.type ?? 'web') !== 'web' || settings.schedule) return {};
     // Another language's build command is an install, which its own recipe does.
     return {

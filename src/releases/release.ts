@@ -1,5 +1,5 @@
 import type { RuntimeName } from '../contract/release.js';
-import type { Site } from '../contract/site.js';
+import type { Rules, Site } from '../contract/site.js';
 import type { Queries } from '../database/database.js';
 import type { Service } from './service.js';
 
@@ -14,6 +14,8 @@ export interface ReleasedService extends Service {
   artifact: Artifact;
   /** Set if gateways serve it from files. */
   site?: Site;
+  /** Of a web service that is a server. */
+  rules?: Rules;
   /** The volume of each folder that `volume` names. */
   mounts?: { id: string; path: string }[];
   /** Set if it runs an image that was not built from the source. */

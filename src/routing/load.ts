@@ -100,6 +100,7 @@ export function targetsOf({ services }: Release, instances: Instance[]): Target[
       state: held && state === 'ready' ? 'paused' : state,
       addresses: JSON.parse(instance?.addresses ?? '[]') as string[],
       failures: instance?.failures ?? 0,
+      rules: service.rules,
     };
   }
 

@@ -1,4 +1,4 @@
-import type { Site } from '../contract/site.js';
+import type { Rules, Site } from '../contract/site.js';
 import type { InstanceRow } from '../database/tables/routing.js';
 
 /** All that a gateway knows of a served project. Times are by the gateway's own `Date.now()`. */
@@ -37,6 +37,7 @@ export interface ServerTarget extends Mounted {
   state: InstanceRow['state'];
   addresses: string[];
   failures: number;
+  rules?: Rules;
 }
 
 export interface RouteChange {

@@ -110,7 +110,7 @@ test("a Replit workspace is published as its artifacts say, with this machine's 
     ),
     ...artifact(
       'api',
-      `paths = ["/api", "/login"]\n[services.production.run]\nargs = ["node", "artifacts/api/main.js"]\nenv = { PORT = "1", MODE = "a b" }`,
+      `paths = ["/api", "/login"]\n[services.production.run]\nargs = ["node", "/home/runner/workspace/artifacts/api/main.js"]\nenv = { PORT = "1", MODE = "a b" }`,
       { dependencies: { tool: 'file:../../tool.tgz' } },
     ),
     'artifacts/api/main.js': serverSaying(

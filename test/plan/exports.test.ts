@@ -141,13 +141,16 @@ describe("other hosts' files", () => {
     expect([labels(service), service.start.label]).toEqual([['tsc && cp a b'], start]);
   });
 
-  test('a development server in .replit is not run', async () => {
-    const files = vite(
-      { '.replit': '[deployment]\nrun = "npm run dev"' },
-      { scripts: { dev: 'vite', build: 'vite build' } },
-    );
-    expect((await detected(files)).site).toBeDefined();
-  });
+  test.each(['npm run dev', 'npm run start'])(
+    'a development server or a lost script in .replit is not run: %s',
+    async (run) => {
+      const files = vite(
+        { '.replit': `[deployment]\nrun = "${run}"` },
+        { scripts: { dev: 'vite', build: 'vite build' } },
+      );
+      expect((await detected(files)).site).toBeDefined();
+    },
+  );
 
   test.each([
     ['.replit', '[nix]\npackages = ["ffmpeg"]', /\.replit: the Nix packages ffmpeg/],

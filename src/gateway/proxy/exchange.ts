@@ -10,6 +10,7 @@ import type { Instance } from './instance.js';
 import type { Pool } from './pool.js';
 import { bodySizeOf, sendBody } from './request-body.js';
 import type { ResponseHead } from './response-parser.js';
+import { withRuledHeaders } from './rules.js';
 import { decoderFor } from './transfer-coding.js';
 import { tunnel } from './tunnel.js';
 
@@ -107,7 +108,7 @@ export class Exchange implements Receiver {
     this.#mayRepeat = false;
     instance.suspicion.signsOfLife++;
     const { headers, length, isEventStream, transferCoding, keepAlive } = readAnswer(
-      head.headers,
+      withRuledHeaders(head.headers, visit),
       instance.route.hosts,
       this.deps.settings,
     );

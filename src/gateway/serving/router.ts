@@ -4,6 +4,7 @@ import { messageOf } from '../../errors/error.js';
 import type { Route, RouteChange } from '../../routing/route.js';
 import type { MainCalls, WorkerSettings } from '../protocol.js';
 import { Apps } from '../proxy/apps.js';
+import { applyRules } from '../proxy/rules.js';
 import { wantsPage } from '../static/single-page.js';
 import { Sites } from '../static/sites.js';
 import { hostNameOf, namesNoApp } from './hosts.js';
@@ -105,6 +106,7 @@ export class Router {
     visit.prefix = strips ? prefix : '';
     visit.innerTarget = (strips ? (bare ? '/' : '') : prefix) + rest;
 
+    if (target.type === 'server' && target.rules && applyRules(visit, target.rules)) return;
     if (target.type === 'server') this.apps.serve(visit, route, target);
     // Relative links in a site's first page need the slash.
     else if (bare) sendRedirect(visit, 301, `${prefix}/${rest}`);

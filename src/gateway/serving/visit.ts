@@ -29,6 +29,8 @@ export class Visit {
   outlastedHang = false;
   /** Set on a server with HTTPS, for a preview that has no certificate. */
   lacksHttps = false;
+  /** What a server's rules set in its answer, by lowercase name. */
+  ruledHeaders: Map<string, string[]> | undefined;
   /** Set once it is known which service has its path. */
   route: Route | undefined = undefined;
   servedBy: Target | undefined = undefined;

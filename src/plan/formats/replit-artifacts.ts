@@ -58,8 +58,9 @@ export async function asReplitArtifacts(
   if (Object.keys(layout.services).length === 0) return undefined;
   const { data, error } = settingsSchema.safeParse({ services: layout.services });
   if (error) throw invalid(`An ${FILE}`, z.prettifyError(error));
+  const named = new Set(JSON.stringify(layout.services).split(/[^\w.-]+/));
   const others = (await partsBelow(files, base, runtime)).filter(
-    ({ root }) => folderOf(root) !== within(base, 'artifacts'),
+    ({ root }) => folderOf(root) !== within(base, 'artifacts') && !named.has(nameOf(root)),
   );
   return {
     ...layout,

@@ -9,7 +9,13 @@ const words = z
   .transform((argv) =>
     /^(ba)?sh -c$/.test(argv.slice(0, -1).join(' ')) ? (argv[2] ?? '') : argv.map(shellWord).join(' '),
   );
-const line = z.union([text, words]);
+/** Where every Replit project lies. Commands start in the project's top folder. */
+const HOME = '/home/runner/workspace';
+const line = z
+  .union([text, words])
+  .transform((command) =>
+    command.includes(HOME) ? `export REPL_HOME="$PWD" && ${command.replaceAll(HOME, '"$REPL_HOME"')}` : command,
+  );
 
 /** Replit takes a command as a line, as a list of words, or as a table with variables. */
 export const replitCommand = z

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Site } from '../../contract/site.js';
+import type { Rules } from '../../contract/site.js';
 import type { Warning } from '../../contract/warnings.js';
 import { messageOf, ShiponceError } from '../../errors/error.js';
 import { folderOf, foldersUpFrom, type SourceFiles, within } from '../../plan/source-files.js';
@@ -15,12 +15,12 @@ import { mayHoldPasswords, RULE_FILES, ruleNotes } from './notes.js';
 import { parseRedirects } from './redirects.js';
 
 /** Every gateway holds these rules of every site in memory. */
-const MAX_STORED_BYTES = 64 * 1024;
+export const MAX_STORED_BYTES = 64 * 1024;
 const MAX_PASSWORDS = 100;
 const PASSWORD_LINE = /^basic-auth\s*:(.*)/is;
 
 interface Gathered {
-  rules: Pick<Site, 'redirects' | 'headers'>;
+  rules: Rules;
   warnings: Warning[];
   /** The files that the rules came from. */
   used: string[];
@@ -107,15 +107,19 @@ export async function gatherRules(candidate: Candidate, mount: string): Promise<
   // Each file is within the limits alone, but together they may not be.
   ruleNotes('_headers', Buffer.from(rules.headers ?? ''));
   notes.push(...ruleNotes('_redirects', Buffer.from(rules.redirects ?? '')));
-  const message = `These rules are not applied. ${listed(notes, 10).replaceAll('., ', '. ')}`;
-  return { rules, used, warnings: notes.length > 0 ? [{ code: 'rules_not_applied', message }] : [] };
+  return { rules, used, warnings: notApplied(notes) };
 }
 
-const sizeOf = ({ redirects, headers }: { redirects: string[]; headers: string[][] }) =>
+export function notApplied(notes: string[]): Warning[] {
+  const message = `These rules are not applied. ${listed(notes, 10).replaceAll('., ', '. ')}`;
+  return notes.length > 0 ? [{ code: 'rules_not_applied', message }] : [];
+}
+
+export const sizeOf = ({ redirects, headers }: { redirects: string[]; headers: string[][] }) =>
   [redirects, ...headers].reduce((size, lines) => lines.reduce((sum, line) => sum + line.length + 1, size), 0);
 
 /** The usable rules of one file, as lines, and a note for each of the others. Far too many to store are left unchecked. */
-function rulesIn(path: string, bytes: Buffer, siteFolder: string) {
+export function rulesIn(path: string, bytes: Buffer, siteFolder: string) {
   const name = posix.basename(path);
   const found = {
     redirects: [] as string[],
