@@ -1,5 +1,5 @@
 import { assignVolumes } from '../data/volumes.js';
-import type { Database, Queries } from '../database/database.js';
+import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import { ServiceLog } from '../logs/service-log.js';
 import type { PlannedService } from '../plan/plan.js';
@@ -9,7 +9,7 @@ import { insertRelease, type Release, type ReleasedService } from '../releases/r
 import { refuseUnappliedPasswords } from '../sites/passwords.js';
 import { reviewSite } from '../sites/review.js';
 import { artifactsFor, insertArtifacts, type MadeArtifact } from './artifacts.js';
-import type { Building } from './building.js';
+import { type BuildingWithDatabases, provideDatabase, withDatabase } from './database.js';
 import { buildsOf } from './inputs.js';
 
 /** A release, and the step that writes its rows if they are new. That step commits with whatever first names it. */
@@ -20,7 +20,7 @@ export interface Candidate {
 
 /** Turns a source into a release: plans it, builds what has changed, and reviews its sites. */
 export async function buildRelease(
-  building: Building & { database: Database; hasLiveVersion: boolean },
+  building: BuildingWithDatabases & { hasLiveVersion: boolean },
   digest: string,
 ): Promise<Candidate> {
   const { sources, runtime, claim, database, hasLiveVersion } = building;
@@ -29,7 +29,11 @@ export async function buildRelease(
       sources.localPath(claim.accountId, hash),
     );
   const source = await open(digest);
-  const plan = await planApp(source, { runtime: runtime.name, envNames: Object.keys(claim.env) });
+  const plan = await withDatabase(
+    building,
+    source,
+    await planApp(source, { runtime: runtime.name, envNames: Object.keys(claim.env) }),
+  );
   claim.log([...plan.notes, ''].join('\n'));
   for (const warning of plan.warnings) claim.warn(warning);
   const web = plan.services.filter(({ type }) => type === 'web');
@@ -41,7 +45,13 @@ export async function buildRelease(
   // Files that are served as they are need no checkout, no runtime, and no write before the promotion.
   const asIs: MadeArtifact = { id: newId('a'), inputs: '', runtime: null, location: digest, port: null };
   const toBuild = plan.services.filter(({ recipe }) => recipe.type !== 'files');
-  const built = [...(await artifactsFor(building, buildsOf(building, source, toBuild), several))];
+  const built = [
+    ...(await artifactsFor(
+      { ...building, runtime: await provideDatabase(building, plan) },
+      buildsOf(building, source, toBuild),
+      several,
+    )),
+  ];
   const volumes = await assignVolumes(database, claim.projectId, plan.services, source.manifest);
 
   async function released(planned: PlannedService): Promise<ReleasedService> {

@@ -21,6 +21,7 @@ export interface ClaimRequest extends ProjectRef {
   ifBusy?: 'reject' | 'queue';
   /** Deploy even if these inputs are live. */
   force?: boolean;
+  allowDataLoss?: boolean;
   /** One for each user action, repeated by its retries. */
   idempotencyKey?: string;
   startedBy?: Deployment['startedBy'];
@@ -57,7 +58,12 @@ export async function admit(publishing: Publishing, request: ClaimRequest, chang
   const limits = await publishing.limitsOf?.(request.accountId);
   const keyed = request.idempotencyKey && {
     key: request.idempotencyKey,
-    request: keyring.digest([...change.asked, request.ifBusy ?? 'reject', request.force ?? false]),
+    request: keyring.digest([
+      ...change.asked,
+      request.ifBusy ?? 'reject',
+      request.force ?? false,
+      ...(request.allowDataLoss ? [true] : []),
+    ]),
   };
   const admitted = database.transaction(async (tx) => {
     const project = await (change.createsProject
@@ -112,7 +118,11 @@ async function decide(
   async function record(): Promise<Deployment> {
     if (intent.slug) await reserveSlug(publishing, tx, project, intent.slug);
     const started_by = request.startedBy ? JSON.stringify(request.startedBy) : null;
-    const options = JSON.stringify({ ...request.options, force: request.force || undefined });
+    const options = JSON.stringify({
+      ...request.options,
+      force: request.force || undefined,
+      allowDataLoss: request.allowDataLoss || undefined,
+    });
     const [row] = await insertDeployment(tx, {
       ...intent,
       id,

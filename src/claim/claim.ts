@@ -33,6 +33,10 @@ export interface DeploymentOptions {
   snapshotId?: string;
   /** Give a preview a copy of its project's data first. */
   copyData?: boolean;
+  /** Put this uploaded database in place first. */
+  uploadId?: string;
+  /** Let the release command destroy data. */
+  allowDataLoss?: boolean;
   /** A deletion may erase data. */
   deleteVolume?: boolean;
 }

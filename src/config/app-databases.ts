@@ -20,6 +20,7 @@ export const appDatabaseSettings = {
     .optional()
     .describe('The port of the cluster that Shiponce runs. Without it, a free one is chosen once.'),
   appDatabaseConnections: count().default(50).describe('The connections that one app may have to its database.'),
+  maxDumpMb: count().default(10_000).describe('The largest dump that can be imported, once unpacked.'),
   rehearsalMb: count()
     .default(500)
     .describe('For a larger database, the release command is rehearsed without the rows.'),

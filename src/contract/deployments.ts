@@ -74,7 +74,18 @@ export type Source = z.infer<typeof sourceSchema>;
 const ifBusy = z.enum(['reject', 'queue']).default('reject');
 const force = z.boolean().default(false).describe('Deploy even if these inputs are live.');
 
-export const publishBody = z.object({ source: sourceSchema, slug: slugSchema.optional(), ifBusy, force });
+const allowDataLoss = z
+  .boolean()
+  .default(false)
+  .describe('Let the release command drop tables or columns that hold data, and delete rows.');
+
+export const publishBody = z.object({
+  source: sourceSchema,
+  slug: slugSchema.optional(),
+  ifBusy,
+  force,
+  allowDataLoss,
+});
 export type PublishBody = z.input<typeof publishBody>;
 
 export const previewBody = z.object({
@@ -91,6 +102,7 @@ export const previewBody = z.object({
     .describe("Replace the preview's files and database with a copy of the project's."),
   ifBusy,
   force,
+  allowDataLoss,
 });
 export type PreviewBody = z.input<typeof previewBody>;
 

@@ -16,7 +16,7 @@ export type ProjectSettings = z.infer<typeof projectSettings>;
 
 const storedDataSchema = z.object({
   project: z.string().describe('The project itself, or one of its previews.'),
-  kind: z.enum(['files']),
+  kind: z.enum(['files', 'database']),
   description: z.string(),
 });
 export type StoredData = z.infer<typeof storedDataSchema>;

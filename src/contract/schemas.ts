@@ -1,6 +1,7 @@
 /** What an operation's definition builds its schemas from. Only the server loads this file. */
 export { z } from 'zod';
 export * from './accounts.js';
+export * from './databases.js';
 export * from './deployments.js';
 export * from './domains.js';
 export * from './incidents.js';

@@ -7,6 +7,7 @@ import type { Retirement } from '../supervise/retirement.js';
 import { changesOf } from './changes.js';
 import { checkPages } from './check-pages.js';
 import { holdVisitors } from './live-files.js';
+import { rehearse } from './rehearse.js';
 import { Rollout } from './rollout.js';
 import { handOver } from './rows.js';
 
@@ -40,6 +41,9 @@ export async function launch(
   const hasSuccessor = ({ name }: ReleasedService) => toStart.some((service) => service.name === name);
   try {
     await rollout.register(record);
+    // While the live app still serves, unless the release commands may need a private service that is yet to start.
+    const tryOut = () => rehearse(hosting, claim, { next, live }, toPrepare);
+    const early = ofType('private').length === 0 ? await tryOut() : undefined;
     await makeWayForData();
 
     // The others, and their release commands, may need the private services.
@@ -48,7 +52,13 @@ export async function launch(
       ofType('private'),
     );
     await rollout.start(ofType('private'));
-    for (const service of toPrepare) await rollout.runReleaseCommand(service);
+    const { undo } = early ?? (await tryOut());
+    for (const service of toPrepare) {
+      await rollout.runReleaseCommand(service).catch(async (error) => {
+        await undo?.();
+        throw error;
+      });
+    }
     // A release command may have made the folder's first data.
     if (toPrepare.length > 0) await makeWayForData();
     await rollout.start(ofType('web'));

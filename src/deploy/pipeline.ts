@@ -13,6 +13,7 @@ import { readDeployed } from '../supervise/deployed.js';
 import type { Hosting } from '../supervise/hosting.js';
 import { readWorkInUse } from '../supervise/in-use.js';
 import type { Retirement } from '../supervise/retirement.js';
+import { putUploadInPlace } from './import-database.js';
 import { launch } from './launch.js';
 import { refuseFreshData } from './live-files.js';
 import { prepareCopy, replaceData, undoReplacement } from './replace-data.js';
@@ -53,6 +54,7 @@ export async function deploy(hosting: Hosting, retirement: Retirement, claim: Cl
     await claim.write((tx) => deleteWriters(tx, claim.projectId));
     await retirement.retireAtOnce(claim.projectId, claim.signal);
     await removeSnapshots(hosting, claim.projectId, claim.signal);
+    await hosting.databases.remove(claim.projectId);
     await removeVolumes(database, runtime.volumes, claim.projectId);
   }
 }
@@ -63,7 +65,7 @@ async function release(hosting: Hosting, retirement: Retirement, claim: Claim<st
   // A container's first diff is slow, so it is begun beside the build. The look that counts reports any failure.
   if (live && hosting.runtime.name !== 'process') freshWrites(hosting, projectId).catch(() => {});
   const make = async () => (await reuse(hosting, claim)) ?? (await build(hosting, claim, source, live !== undefined));
-  if (!options.snapshotId && !options.copyData) {
+  if (!options.snapshotId && !options.copyData && !options.uploadId) {
     if (kind === 'rollback') await offerSnapshot(hosting, claim);
     return launch(hosting, retirement, claim, await withSnapshotFirst(hosting, claim, make), live);
   }
@@ -71,7 +73,8 @@ async function release(hosting: Hosting, retirement: Retirement, claim: Claim<st
   if (options.copyData) await prepareCopy(claim);
   const candidate = await make();
   try {
-    await replaceData(hosting, retirement, claim);
+    if (options.uploadId) await putUploadInPlace(hosting, retirement, claim, options.uploadId);
+    else await replaceData(hosting, retirement, claim);
     await launch(hosting, retirement, claim, candidate, live);
   } catch (error) {
     // So that the data is back by the time the failure is told. Otherwise the orchestrator's chores see to it.

@@ -3,6 +3,7 @@ import { installationIdOf, openExistingDatabase } from '../backup/existing.js';
 import { type Config, readConfig } from '../config/config.js';
 import type { Database } from '../database/database.js';
 import { messageOf, ShiponceError } from '../errors/error.js';
+import { checkAppDatabases } from './app-databases.js';
 import { checkCertificates } from './certificates.js';
 import { type Finding, fail, skip } from './finding.js';
 import { checkDns, checkEmail } from './network.js';
@@ -51,6 +52,11 @@ export async function diagnose(env: NodeJS.ProcessEnv): Promise<Check[]> {
         'runtime',
         'See docs/security.md.',
         inFolder((trial) => checkRuntime(trial, installationId)),
+      ),
+      run(
+        'app databases',
+        'Check SHIPONCE_APP_DATABASE_URL, and see docs/database.md.',
+        inFolder((trial) => checkAppDatabases(trial, installationId)),
       ),
       run('ports', 'Check the host and port settings.', () => checkPorts(config)),
       run('dns', "Check the domain's name servers.", () => checkDns(config)),

@@ -20,6 +20,15 @@ const KINDS: Record<StoredData['kind'], Kind> = {
       })),
     );
   },
+  async database({ db }, ids) {
+    const rows = await db
+      .selectFrom('app_databases')
+      .select('project_id')
+      .where('project_id', 'in', ids)
+      .where('made', '=', 1)
+      .execute();
+    return rows.map(({ project_id }) => ({ project_id, name: 'PostgreSQL' }));
+  },
 };
 
 /** Past this, the rest of a project's data of one kind is counted and not named. */

@@ -8,6 +8,7 @@ import { readGateways } from '../routing/acknowledgements.js';
 import { startScheduler } from '../runs/scheduler.js';
 import { adoptLiveApps, stopAllApps } from '../supervise/adopt.js';
 import { appOutput } from '../supervise/app-output.js';
+import { tendCluster } from '../supervise/cluster.js';
 import type { Hosting } from '../supervise/hosting.js';
 import { startRetention } from '../supervise/retention.js';
 import { Retirement } from '../supervise/retirement.js';
@@ -29,6 +30,7 @@ export async function startOrchestrator(hosting: Hosting) {
     ...hosting,
     outputOf: (projectId, service) => text(appOutput(hosting, projectId, { service, lines: 100 })),
   });
+  const cluster = tendCluster(hosting);
   const worker = startWorker<string>(publishing, {
     releaseText: { stringify: String, parse: String },
     owner,
@@ -56,6 +58,7 @@ export async function startOrchestrator(hosting: Hosting) {
         supervisor.stop(),
         retention.stop(),
         chores.stop(),
+        cluster.stop(),
         scheduler.stop(),
         retirement.close(),
       ]);

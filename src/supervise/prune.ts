@@ -101,6 +101,7 @@ export async function pruneExpired(hosting: Hosting): Promise<void> {
   for (const { id } of deleted) {
     try {
       await removeSnapshots(hosting, id);
+      await hosting.databases.remove(id);
       await removeVolumes(database, runtime.volumes, id);
       // The row stays for as long as a retry may bring one of its keys.
       await db

@@ -10,6 +10,7 @@ const hidden = { stranger: NOT_FOUND, outOfScope: NOT_FOUND };
 const strangersOwn = (stranger) => ({ stranger, outOfScope: NOT_FOUND });
 const anyToken = (answer) => ({ stranger: answer, outOfScope: answer });
 const wholeAccount = (stranger) => ({ stranger, outOfScope: FORBIDDEN });
+const noDatabase = { ...wholeAccount(NOT_FOUND), owner: '404 no_database' };
 const adminOnly = { ...anyToken(FORBIDDEN), admin: true };
 
 /**
@@ -87,6 +88,13 @@ export const accessTable = ({ deployment, archive, blob, receiver }) => ({
   [`POST ${P}/snapshots`]: { ...hidden, owner: '409 no_data' },
   [`DELETE ${P}/snapshots/:id`]: { ...hidden, owner: NOT_FOUND },
   [`POST ${P}/restore`]: { ...hidden, owner: NOT_FOUND, body: { snapshotId: 's0' } },
+  // The owner's site has no database. test/postgres/published.test.ts tries these routes on a real one.
+  [`GET ${P}/database`]: noDatabase,
+  [`GET ${P}/database/rows`]: { ...noDatabase, query: '?table=notes' },
+  [`GET ${P}/database/dump`]: noDatabase,
+  [`POST ${P}/database/query`]: { ...noDatabase, body: { sql: 'select 1' } },
+  [`POST ${P}/database/uploads`]: { ...noDatabase, body: blob },
+  [`POST ${P}/database/import`]: { ...noDatabase, body: { uploadId: '0_f000000000000' } },
   [`GET ${P}/env`]: hidden,
   [`PATCH ${P}/env`]: { ...strangersOwn('200'), body: { ADDED: '1' } },
   [`POST ${P}/env/import`]: { ...strangersOwn('200'), body: { dotenv: 'IMPORTED=1' } },

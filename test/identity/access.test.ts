@@ -97,7 +97,7 @@ describe.skipIf(!hasPebble)('access', () => {
       const [method, pattern] = route.split(' ');
       const values = { id, project: 'shop', name: 'private.example', slug: 'free', file: 'app.js' };
       const path = pattern.replace(/:(\w+)/g, (_, name) => values[name]);
-      return send(server, token, method, path, table[route].body);
+      return send(server, token, method, path + (table[route].query ?? ''), table[route].body);
     };
     const outOfScope = await newToken(server, owner, { project: 'sho' });
     const revoked = await newToken(server, owner);

@@ -15,8 +15,8 @@ export const asText = (files) =>
     ]),
   );
 
-/** The plan of these files. A content of `-> target` is a link. */
-export function planned(files, { blobs = folder(), runtime = 'docker', envNames = [] } = {}) {
+/** These files as a source. A content of `-> target` is a link. */
+export function sourceOf(files, blobs = folder()) {
   const manifest = new Map();
   for (const [path, content] of Object.entries(asText(files))) {
     const hash = createHash('sha256').update(content).digest('hex');
@@ -26,9 +26,11 @@ export function planned(files, { blobs = folder(), runtime = 'docker', envNames 
       content.startsWith('-> ') ? { link: content.slice(3) } : { hash, size: Buffer.byteLength(content) },
     );
   }
-  const source = new SourceFiles(JSON.stringify([...manifest]), manifest, async (hash) => join(blobs, hash));
-  return planApp(source, { runtime, envNames });
+  return new SourceFiles(JSON.stringify([...manifest]), manifest, async (hash) => join(blobs, hash));
 }
+
+export const planned = (files, { blobs = folder(), runtime = 'docker', envNames = [] } = {}) =>
+  planApp(sourceOf(files, blobs), { runtime, envNames });
 
 /** The service of an app that must have just one. */
 export async function detected(files) {

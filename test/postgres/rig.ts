@@ -11,7 +11,8 @@ import { openInstallation } from '../../src/server/installation.js';
 
 /** Runs SQL as whoever the URL names, and gives the rows of its last statement. */
 export async function query(url, sql) {
-  const client = new pg.Client(url);
+  // Given nothing, the driver would try a server of the machine's own.
+  const client = new pg.Client(new URL(url).href);
   await client.connect();
   return [await client.query(sql).finally(() => client.end())].flat().at(-1).rows;
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Deployment } from '../../src/clients/sdk/index.js';
 import { placeOf } from '../../src/contract/failure-text.js';
+import { AllowDataLoss } from '../database/allow-data-loss.js';
 import { DownloadLog } from '../logs/download-log.js';
 import { LogView } from '../logs/log-view.js';
 import { DeploymentBadge } from '../projects/status.js';
@@ -36,6 +37,7 @@ export function DeploymentCard({ deployment, log, message, stillLive, children }
       <Stages deployment={deployment} />
       {children}
       {status === 'failed' && error && <Failure error={error} stillLive={stillLive} />}
+      <AllowDataLoss deployment={deployment} />
       {status !== 'failed' && message && (
         <Notice tone={status === 'succeeded' ? 'good' : finishedAt ? 'quiet' : 'busy'}>
           {message} {finishedAt && live && url && <SiteLink url={url} />}

@@ -2,6 +2,7 @@ import type { apiOperations } from '../../contract/operations/index.js';
 import type { ApiDeps } from '../deps.js';
 import type { Handlers } from '../handler.js';
 import { accountHandlers } from './accounts.js';
+import { databaseHandlers } from './databases.js';
 import { deploymentHandlers } from './deployments.js';
 import { domainHandlers } from './domains.js';
 import { envHandlers } from './env.js';
@@ -20,6 +21,7 @@ export const apiHandlers = (deps: ApiDeps): Handlers<typeof apiOperations> => ({
   ...runHandlers(deps),
   ...snapshotHandlers(deps),
   ...envHandlers(deps),
+  ...databaseHandlers(deps),
   ...domainHandlers(deps),
   ...sourceHandlers(deps),
   ...accountHandlers(deps),

@@ -14,6 +14,7 @@ export async function changeReport(client: Client, result: Result, done: string)
   const name = `Deployment #${deployment.number}`;
   const lines = [
     deployment.error && `${name} failed (${deployment.error.code}): ${failureText(deployment.error)}`,
+    deployment.error?.code === 'data_loss_refused' && 'To let that data go, add --allow-data-loss.',
     outcome === 'cancelled' && `${name} was cancelled, and did not go live.`,
     outcome === 'superseded' &&
       `${name} did not go live: a later change (${deployment.supersededBy}) took its place. Nothing failed. ` +

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { packageVersion } from '../../config/version.js';
 import { accountCommands } from './commands/accounts.js';
 import { changeCommands } from './commands/changes.js';
+import { databaseCommands } from './commands/database.js';
 import { domainCommands } from './commands/domains.js';
 import { envCommands } from './commands/env.js';
 import { loginCommands } from './commands/login.js';
@@ -31,6 +32,7 @@ export function createProgram(): Command {
   changeCommands(program);
   snapshotCommands(program);
   envCommands(program);
+  databaseCommands(program);
   domainCommands(program);
   runCommands(program);
 

@@ -15,6 +15,7 @@ export interface PublishOptions {
   project?: string;
   slug?: string;
   force?: boolean;
+  allowDataLoss?: boolean;
   json?: boolean;
   /** Set for a preview. */
   label?: string;
@@ -29,7 +30,7 @@ export async function publishFolder(client: Client, directory: string, options: 
   }
   const folder = realpathSync(directory);
   const { project, foreign } = await chooseProject(client, folder, options);
-  const { slug, force, label, copyData, expires } = options;
+  const { slug, force, allowDataLoss, label, copyData, expires } = options;
 
   return followWithProgress(async (run, display) => {
     display.note(`Publishing ${folder} as ${label ? 'a preview of ' : ''}"${project}" on ${client.http.url}`);
@@ -52,8 +53,12 @@ export async function publishFolder(client: Client, directory: string, options: 
       run.onEvent?.(event);
     };
     return label === undefined
-      ? client.publish(project, { source, slug, force }, { ...run, onEvent }).catch(nameSlugOption)
-      : client.preview(project, { source, label, copyData, expiresInSeconds: expires, force }, { ...run, onEvent });
+      ? client.publish(project, { source, slug, force, allowDataLoss }, { ...run, onEvent }).catch(nameSlugOption)
+      : client.preview(
+          project,
+          { source, label, copyData, expiresInSeconds: expires, force, allowDataLoss },
+          { ...run, onEvent },
+        );
   });
 }
 

@@ -30,6 +30,7 @@ function Button(props: ButtonProps & { publishing: Publishing }) {
     files,
     slug,
     force,
+    allowDataLoss,
     expiresInSeconds,
     copyData,
     onAccepted,
@@ -43,7 +44,14 @@ function Button(props: ButtonProps & { publishing: Publishing }) {
   async function publish(event: MouseEvent) {
     // The second click of a double click may come after a fast build has ended.
     if (!files || upload || event.detail > 1) return;
-    const result = await publishing.publish(files, { slug, force, expiresInSeconds, copyData, onAccepted });
+    const result = await publishing.publish(files, {
+      slug,
+      force,
+      allowDataLoss,
+      expiresInSeconds,
+      copyData,
+      onAccepted,
+    });
     if (result) onResult?.(result);
   }
 

@@ -16,6 +16,8 @@ export interface PublishOptions {
   slug?: string;
   /** Deploy even if these files are live. */
   force?: boolean;
+  /** Let the release command destroy data, after a `data_loss_refused`. */
+  allowDataLoss?: boolean;
   /** How long a preview lasts. */
   expiresInSeconds?: number;
   /** For a preview: gives it a copy of the project's files and database. */
@@ -51,14 +53,14 @@ function connect({ project, preview: label, ...server }: PublishTarget) {
   const watched = label ? previewName(project, label) : project;
   const session = new Session(client, watched);
   const actions: Omit<Publishing, keyof PublishState> = {
-    publish: (files, { slug, force, expiresInSeconds, copyData, onAccepted } = {}) =>
+    publish: (files, { slug, force, allowDataLoss, expiresInSeconds, copyData, onAccepted } = {}) =>
       session.attempt(async (run, report) => {
         report({ upload: { sentBytes: 0, totalBytes: 0 } });
         const { source, notes } = await sourceOf(client.http, files, { onProgress: (upload) => report({ upload }) });
         report({ notes });
         return label
-          ? client.preview(project, { source, label, expiresInSeconds, copyData, force }, run)
-          : client.publish(project, { source, slug, force }, run);
+          ? client.preview(project, { source, label, expiresInSeconds, copyData, force, allowDataLoss }, run)
+          : client.publish(project, { source, slug, force, allowDataLoss }, run);
       }, onAccepted),
     rollback: (deploymentId) => session.attempt((run) => client.rollback(watched, { deploymentId }, run)),
     restore: (snapshotId, options) =>

@@ -1,5 +1,6 @@
 import { operations } from '../../contract/operations/index.js';
 import type { Abortable } from './call.js';
+import { streamDump } from './dump.js';
 import { type FollowOptions, follow } from './follow.js';
 import { Http, type HttpOptions } from './http.js';
 import { methodsOf } from './methods.js';
@@ -25,6 +26,7 @@ export function createClient(options: HttpOptions) {
     /** The deployment that a plain "roll back" should name. */
     rollbackTarget: (project: string, run?: Abortable) => rollbackTarget(http, project, run),
     deployments: { ...methods.deployments, watch: (id: string, run?: WatchOptions) => watch(http, id, run) },
+    database: { ...methods.database, streamDump: (project: string, run?: Abortable) => streamDump(http, project, run) },
     projects: {
       ...methods.projects,
       followLogs: (project: string, run?: LogOptions) => followLogs(http, project, run),

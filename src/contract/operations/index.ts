@@ -1,4 +1,5 @@
 import { accountOperations } from './accounts.js';
+import { databaseOperations } from './databases.js';
 import { deploymentOperations } from './deployments.js';
 import { domainOperations } from './domains.js';
 import { envOperations } from './env.js';
@@ -19,6 +20,7 @@ export const apiOperations = {
   ...runOperations,
   ...snapshotOperations,
   ...envOperations,
+  ...databaseOperations,
   ...domainOperations,
   ...sourceOperations,
   ...accountOperations,

@@ -41,6 +41,8 @@ interface LoadOptions {
   signal?: AbortSignal;
   log?(text: string): void;
   mostBytes?: number;
+  /** A user's dump, which waits to be imported. A project has one at a time. */
+  isUpload?: boolean;
 }
 
 export const createAppDatabases = (deps: KeeperDeps & { logger: Logger; installationId?: string }) =>
@@ -160,13 +162,17 @@ export class AppDatabases {
 
   /** Loads a dump into a new database beside the live one. With no dump, that is empty. */
   async stage(projectId: string, dump: AsyncIterable<Buffer> | undefined, options: LoadOptions = {}): Promise<Staged> {
-    const { signal = NEVER, mostBytes } = options;
+    const { signal = NEVER, mostBytes, isUpload } = options;
     const { cluster, roles } = await this.#withRoles(projectId);
     const { user } = roles.app;
-    const copy = this.#staged(projectId, user, newCopyId());
+    const copy = this.#staged(projectId, user, newCopyId(isUpload));
     const database = nameOf(user, copy);
     try {
-      await asAdmin(cluster, (admin) => createDatabase(admin, database, user));
+      await asAdmin(cluster, async (admin) => {
+        const earlier = isUpload ? await databasesLike(admin, user) : [];
+        for (const name of earlier.filter((each) => /_f[\da-f]{12}$/.test(each))) await dropDatabase(admin, name);
+        await createDatabase(admin, database, user);
+      });
       if (!dump) return copy;
       const unpack = (input: Readable, format: string) =>
         this.deps.runtime.postgres.run({
@@ -340,7 +346,8 @@ export class AppDatabases {
 }
 
 /** It begins with the time, by which the sweep knows its age. */
-const newCopyId = () => `${Date.now().toString(36)}_${randomBytes(6).toString('hex')}`;
+const newCopyId = (isUpload = false) =>
+  `${Date.now().toString(36)}_${isUpload ? 'f' : 'c'}${randomBytes(6).toString('hex')}`;
 const nameOf = (live: string, copy?: Pick<Staged, 'id'>) => (copy ? `${live}_${copy.id}` : live);
 
 export const noDatabase = () =>

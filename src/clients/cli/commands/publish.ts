@@ -9,12 +9,15 @@ import { moment, table } from '../output.js';
 import type { PublishOptions } from '../publish-folder.js';
 import { duration } from '../values.js';
 
+const ALLOW_DATA_LOSS = ['--allow-data-loss', 'let the release command drop or delete data'] as const;
+
 export function publishCommands(program: Command): void {
   const publish = withProject(program.command('publish'))
     .description('publish a folder and follow it until it is live')
     .argument('[dir]', 'the folder (default: the current one)')
     .option('--slug <slug>', 'the link name, as in <slug>.<domain>')
-    .option('--force', 'build even if these files are live');
+    .option('--force', 'build even if these files are live')
+    .option(...ALLOW_DATA_LOSS);
   action<PublishOptions>(publish, async ({ client, args: [dir = '.'], options }) => {
     const { publishFolder } = await import('../publish-folder.js');
     const result = await publishFolder(client, dir, options);
@@ -27,7 +30,8 @@ export function publishCommands(program: Command): void {
     .option('--label <label>', 'names the preview; the same label keeps its URL', 'preview')
     .option('--copy-data', "give it a copy of the project's files and database")
     .option('--expires <duration>', 'how long it lasts (default: 1d)', duration)
-    .option('--force', 'build even if these files are live');
+    .option('--force', 'build even if these files are live')
+    .option(...ALLOW_DATA_LOSS);
   action<PublishOptions>(preview, async ({ client, args: [dir = '.'], options }) => {
     const { publishFolder } = await import('../publish-folder.js');
     const result = await publishFolder(client, dir, options);
@@ -46,11 +50,18 @@ export function publishCommands(program: Command): void {
   const ship = program
     .command('ship')
     .description('publish the files that a preview is serving')
-    .argument('[label]', "the preview's label (default: preview)");
-  projectAction(ship, async ({ client, project, args: [label = 'preview'] }) => {
-    const digest = (await client.projects.get(previewName(project, label))).live?.source;
-    if (!digest) throw new CliError('not_found', `The preview "${label}" is not live. Run \`shiponce preview\` first.`);
-    const result = await followWithProgress((run) => client.publish(project, { source: { digest } }, run));
-    return changeReport(client, result, liveAt(result));
-  });
+    .argument('[label]', "the preview's label (default: preview)")
+    .option(...ALLOW_DATA_LOSS);
+  projectAction<PublishOptions>(
+    ship,
+    async ({ client, project, options: { allowDataLoss }, args: [label = 'preview'] }) => {
+      const digest = (await client.projects.get(previewName(project, label))).live?.source;
+      if (!digest)
+        throw new CliError('not_found', `The preview "${label}" is not live. Run \`shiponce preview\` first.`);
+      const result = await followWithProgress((run) =>
+        client.publish(project, { source: { digest }, allowDataLoss }, run),
+      );
+      return changeReport(client, result, liveAt(result));
+    },
+  );
 }
