@@ -1,3 +1,4 @@
+import { deleteWriters } from '../data/files/writers.js';
 import { holdingData, type Keeping, readDataRow, readRestore, updateDataRow } from '../data/snapshots/hold.js';
 import { type Left, preparingPutBack } from '../data/snapshots/put-back.js';
 import { setStoredBytes, storeOf } from '../data/snapshots/store.js';
@@ -40,6 +41,8 @@ export function restoreProjectData(
 ) {
   return holdingData(keeping, projectId, signal, async (hold) => {
     await hold.write(async (tx, project) => {
+      // What its instances had written is in the copy.
+      await deleteWriters(tx, projectId);
       // The rows in the backup's database are of a moment earlier.
       await tx.db.deleteFrom('snapshots').where('project_id', '=', projectId).execute();
       for (const row of data.snapshots) await tx.db.insertInto('snapshots').values(row).execute();

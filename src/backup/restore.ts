@@ -101,7 +101,7 @@ function forgetProcesses(database: Database): Promise<string> {
       .set((eb) => ({ owner: null, heartbeat_at: null, fence: eb('fence', '+', 1) }))
       .where('owner', 'is not', null)
       .execute();
-    for (const table of ['gateways', 'instances', 'collection_pauses', 'restores', 'writers', 'file_locks'] as const)
+    for (const table of ['gateways', 'instances', 'collection_pauses', 'restores', 'file_locks'] as const)
       await db.deleteFrom(table).execute();
     await db.updateTable('project_data').set({ holder: null }).execute();
     const installationId = await installationIdOf(tx);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** From the mildest to the worst. */
-export const INCIDENT_KINDS = ['server_errors', 'crash', 'crash_loop', 'out_of_memory'] as const;
+export const INCIDENT_KINDS = ['server_errors', 'crash', 'crash_loop', 'out_of_memory', 'disk_full'] as const;
 
 export const incidentSchema = z.object({
   id: z.string(),

@@ -12,6 +12,7 @@ const HAPPENED: Record<Incident['kind'], string> = {
   crash: 'crashed',
   crash_loop: 'keeps crashing',
   out_of_memory: 'ran out of memory',
+  disk_full: 'is stopped, as the app is over its limit on disk use',
 };
 
 export const whatHappened = ({ kind }: Pick<Incident, 'kind'>) => HAPPENED[kind];

@@ -3,13 +3,11 @@ import { WITH_DATA } from '../data/snapshots/daily.js';
 import { ensureDataRow, updateDataRow } from '../data/snapshots/hold.js';
 import { asVolume, isWithinReach } from '../data/snapshots/store.js';
 import type { Queries } from '../database/database.js';
-import { newId } from '../database/ids.js';
 import type { ProjectRow } from '../database/tables/publishing.js';
 import { limitsIn } from '../identity/views.js';
-import { recipientOf } from '../notifications/failure-email.js';
-import { enqueueEmail } from '../notifications/outbox.js';
 import { lockProject } from '../projects/rows.js';
 import { markRouteChanged } from '../routing/changes.js';
+import { noteTrouble } from '../watch/incidents.js';
 import type { Hosting } from './hosting.js';
 import { stopped } from './instances.js';
 
@@ -52,7 +50,7 @@ export async function checkDiskUse(hosting: Hosting): Promise<void> {
       if (!project) return;
       await ensureDataRow(tx, id);
       await updateDataRow(tx, id).set({ disk_bytes: bytes }).execute();
-      if (isFull) await stopFull(hosting, tx, project, overLimit(project, bytes, limit));
+      if (isFull) await stopFull(hosting, tx, project, bytes, limit);
       else if (full_since !== null) await resume(tx, project);
     });
   }
@@ -60,12 +58,11 @@ export async function checkDiskUse(hosting: Hosting): Promise<void> {
 
 const megabytes = (bytes: number) => `${Number((bytes / MB).toFixed(1))} MB`;
 
-const overLimit = ({ name }: ProjectRow, bytes: number, limit: number) =>
-  `"${name}" is stopped, because its files and database take ${megabytes(bytes)} and the limit is ${megabytes(limit)}. ` +
-  'Nothing was deleted. Remove some data with `shiponce run`, restore a smaller snapshot, or ask the operator to raise ' +
-  'the limit. It starts again by itself once it is under the limit.';
-
-async function stopFull({ config, logger }: Hosting, tx: Queries, project: ProjectRow, message: string): Promise<void> {
+async function stopFull({ logger }: Hosting, tx: Queries, project: ProjectRow, bytes: number, limit: number) {
+  const detail = `its data takes ${megabytes(bytes)}, and the limit is ${megabytes(limit)}`;
+  const message =
+    `The app is stopped, because ${detail}. Nothing was deleted. Remove some data with \`shiponce run\`, restore a ` +
+    'smaller snapshot, or ask the operator to raise the limit. It starts again by itself once it is under the limit.';
   const { numUpdatedRows: stoppedNow } = await tx.db
     .updateTable('instances')
     .set({ ...stopped('down'), failures: TURNED_AWAY, due_at: tx.now, last_output: `${message}\n` })
@@ -80,15 +77,19 @@ async function stopFull({ config, logger }: Hosting, tx: Queries, project: Proje
   }
 
   const marking = updateDataRow(tx, project.id).set({ full_since: tx.now }).where('full_since', 'is', null);
-  if (!(await marking.executeTakeFirstOrThrow()).numUpdatedRows) return;
-  logger.warn({ project: project.name, account: project.account_id }, 'An app is over its limit on disk use');
-  const to = config.smtpUrl && (await recipientOf(tx, config, project.account_id));
-  if (!to) return;
-  await enqueueEmail(tx, newId('m'), {
-    to,
-    subject: `Shiponce: ${project.name} is over its disk limit`,
-    text: `${message}\n`,
-  });
+  if ((await marking.executeTakeFirstOrThrow()).numUpdatedRows)
+    logger.warn({ project: project.name, account: project.account_id }, 'An app is over its limit on disk use');
+  // The data is the project's, so its first service that runs code stands for them all.
+  const where = await tx.db
+    .selectFrom('deployments as d')
+    .innerJoin('services as s', 's.release_id', 'd.release_id')
+    .innerJoin('artifacts as a', 'a.id', 's.artifact_id')
+    .select(['d.project_id', 'd.id as deployment_id', 's.name as service'])
+    .where('d.id', '=', project.live_id)
+    .where('a.runtime', 'is not', null)
+    .orderBy('s.position')
+    .executeTakeFirst();
+  if (where) await noteTrouble(tx, where, { kind: 'disk_full', detail, output: message });
 }
 
 async function resume(tx: Queries, { id }: ProjectRow): Promise<void> {

@@ -135,7 +135,7 @@ test('an app over its disk limit is stopped with its data whole, its owner is to
   await expect.poll(async () => (await visit(url)).status).toBeGreaterThan(500);
   expect((await server.api('GET', `${app.path}/logs`)).body).toContain('Nothing was deleted');
   expect(await app.take()).toMatchObject({ bytes: 600_000 });
-  await expect.poll(() => smtp.messages).toMatchObject([{ subject: 'Shiponce: shop is over its disk limit' }]);
+  await expect.poll(() => smtp.messages).toMatchObject([{ text: expect.stringContaining('Nothing was deleted') }]);
 
   await app.change('restore', { snapshotId });
   await expect.poll(async () => (await app.list()).disk.full).toBe(false);
