@@ -39,7 +39,7 @@ export async function rehearse(
     output.log(`Rehearsing the release command on a copy of the database.\n$ ${labelOf(command)}\n`);
     const work = workOf(claim, `h${services.indexOf(service)}`);
     const spec = specOf(next, { ...service, database: undefined }, work.name);
-    const env = { ...boundEnv(spec.env, database, await databases.envOf(projectId, copy)), SHIPONCE_REHEARSAL: '1' };
+    const env = { ...boundEnv(spec.env, database, await databases.envOf(projectId, copy)), DATABASE_REHEARSAL: '1' };
     await output.during(async () => {
       const { code, exit } = await runtime.running.run({ ...spec, env, log: output.log, signal }, command);
       if (code === 0) return;
