@@ -29,6 +29,8 @@ export type Sockets = number[];
 /** What the main thread asks of a worker, which serves visitors and has no database. */
 export interface WorkerCalls {
   configure(settings: WorkerSettings): Promise<void>;
+  /** Makes new requests to these projects wait until their next change is applied. */
+  hold(projectIds: string[]): void;
   /** Once it returns, new requests follow these routes. Returns the instances that are still draining. */
   apply(changes: RouteChange[]): string[];
   /** Binds the ports, or shares sockets that are already bound. */

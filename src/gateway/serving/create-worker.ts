@@ -16,6 +16,7 @@ export function createWorker(main: MainCalls): WorkerCalls {
       router = new Router(settings, main);
       listeners = new Listeners(settings, main, router);
     },
+    hold: (projectIds) => router.hold(projectIds),
     apply(changes) {
       for (const change of changes) router.apply(change);
       return router.apps.draining();

@@ -30,6 +30,8 @@ export class Router {
   readonly #peers: Peers;
   readonly #httpsOnly: boolean;
   readonly #api: Route | undefined;
+  /** Requests to projects whose route is about to change. */
+  readonly #switching = new Map<string, Visit[]>();
 
   constructor(
     private readonly settings: WorkerSettings,
@@ -49,9 +51,16 @@ export class Router {
     if (this.#api) this.apps.apply({ projectId: this.#api.projectId, route: this.#api });
   }
 
+  hold(projectIds: string[]): void {
+    for (const id of projectIds) this.#switching.set(id, this.#switching.get(id) ?? []);
+  }
+
   apply(change: RouteChange): void {
+    const held = this.#switching.get(change.projectId) ?? [];
+    this.#switching.delete(change.projectId);
     this.table.apply(change);
     this.apps.apply(change);
+    for (const visit of held) if (!visit.gone) this.#follow(visit, this.routeOf(visit.host));
   }
 
   routeOf(host: string): Route | undefined {
@@ -76,7 +85,9 @@ export class Router {
   /** A request that was held starts here again, so that it meets the route of that moment. */
   #follow(visit: Visit, route: Route | undefined): void {
     try {
+      const held = route && this.#switching.get(route.projectId);
       if (!route) sendPage(visit, 'noApp');
+      else if (held) held.push(visit);
       else if (this.#authorise(visit, route)) this.#serve(visit, route);
     } catch (error) {
       this.#fail(visit, error);

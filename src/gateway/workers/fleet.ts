@@ -13,7 +13,6 @@ const SHED_SHARE = 0.3;
 
 interface Member {
   worker: RunningWorker;
-  follower: Follower;
   /** Whether it takes new connections. */
   accepting: boolean;
   report?: WorkerReport;
@@ -25,6 +24,7 @@ export class Fleet {
   readonly #responses = { '1xx': 0, '2xx': 0, '3xx': 0, '4xx': 0, '5xx': 0 };
   readonly #stopping = new AbortController();
   readonly #maxWorkers: number;
+  readonly #follower: Follower;
   #first?: Member;
   #sockets: Sockets = [];
 
@@ -32,22 +32,18 @@ export class Fleet {
     private readonly main: Omit<MainCalls, 'drained'>,
     private readonly deps: FollowerDeps & { onAnswered(answered: Answered[]): void },
   ) {
+    this.#follower = new Follower(deps);
     this.#maxWorkers = deps.config.gatewayWorkers ?? Math.min(availableParallelism(), DEFAULT_MAX_WORKERS);
   }
 
   async start(): Promise<void> {
     this.#first = await this.#add(spawnThread);
+    void this.#follower.follow(this.#stopping.signal);
     void this.#supervise();
   }
 
-  /** What holds for all workers. One that has not loaded its routes serves nobody, but may be about to. */
-  state(): { version: number; draining: string[]; readAt: number } {
-    const states = [...this.#members].map((member) => member.follower.state);
-    return {
-      version: states.length === 0 ? 0 : Math.min(...states.map((state) => state.version ?? 0)),
-      draining: [...new Set(states.flatMap((state) => state.draining))],
-      readAt: Math.min(...[...this.#members].flatMap((member) => member.follower.readAt ?? [])),
-    };
+  state() {
+    return this.#follower.state();
   }
 
   forgetCertificates(): void {
@@ -73,18 +69,17 @@ export class Fleet {
   }
 
   async #add(spawn: (main: MainCalls) => RunningWorker): Promise<Member> {
-    const worker = spawn({ ...this.main, drained: () => void follower.readDraining().catch(() => {}) });
-    const follower = new Follower(worker, this.deps);
-    const member: Member = { worker, follower, accepting: true };
+    const worker: RunningWorker = spawn({
+      ...this.main,
+      drained: () => void this.#follower.readDraining(worker).catch(() => {}),
+    });
+    const member: Member = { worker, accepting: true };
     try {
       await worker.calls.configure(workerSettings(this.deps.config));
       this.#stopping.signal.throwIfAborted();
       this.#members.add(member);
-      void worker.ended.then(() => {
-        this.#members.delete(member);
-        this.deps.onProgress();
-      });
-      await follower.catchUp();
+      void worker.ended.then(() => this.#members.delete(member));
+      await this.#follower.join(worker);
       const sockets = await worker.calls.listen(worker.sockets);
       if (!worker.sockets) this.#sockets = sockets;
       member.report = await worker.calls.report();
@@ -92,7 +87,6 @@ export class Fleet {
       await worker.kill();
       throw error;
     }
-    void follower.follow();
     return member;
   }
 
