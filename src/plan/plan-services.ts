@@ -114,9 +114,10 @@ async function draftOf(files: SourceFiles, entry: Entry, all: Entry[], done: Dra
     const repeats = servers.some((other) => other.plan.program === plan.program);
     if (plan.isSite || repeats) throw needsStart(entry);
   }
-  if (runtime === 'process' && plan.recipe.type === 'steps' && settings.volume?.startsWith('/')) {
+  const absolute = [settings.volume ?? []].flat().find((path) => path.startsWith('/'));
+  if (runtime === 'process' && plan.recipe.type === 'steps' && absolute) {
     const advice = 'Use a relative path, such as "data"';
-    throw invalid(SETTINGS_FILE, `the volume ${settings.volume} needs containers, and this server has none. ${advice}`);
+    throw invalid(SETTINGS_FILE, `the volume ${absolute} needs containers, and this server has none. ${advice}`);
   }
   notes.push(...unusedSettings(plan.isSite ? entry.settings : settings, plan, runtime));
   return { service: { name, type, root, ...placeOf(entry), ...runningOf(settings, plan) }, plan, notes };

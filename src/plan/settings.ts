@@ -14,6 +14,12 @@ const line = () =>
     .max(4096)
     .refine((text) => !text.includes('\0'), 'must not hold a NUL character');
 
+const volumePath = () =>
+  line()
+    .transform((path) => (path.startsWith('/') ? `/${clean(`.${path}`)}` : clean(path)))
+    .refine((path) => !/^\/?(\.\.(\/|$)|$)/.test(path), 'must name a folder of its own, such as "data"')
+    .refine((path) => !/[:,\n]/.test(path), 'must not hold a colon, a comma or a line break');
+
 const clean = (path: string) => within(path.replaceAll('\\', '/').normalize('NFC'));
 
 const inside = () =>
@@ -77,11 +83,11 @@ const fields = {
     .max(200)
     .describe('Files or patterns that a site really offers, though they look like server code, keys or databases.'),
   release: line().describe('A command that must succeed before the new version starts, such as a migration.'),
-  volume: line()
-    .transform((path) => (path.startsWith('/') ? `/${clean(`.${path}`)}` : clean(path)))
-    .refine((path) => !/^\/?(\.\.(\/|$)|$)/.test(path), 'must name a folder of its own, such as "data"')
-    .refine((path) => !/[:,\n]/.test(path), 'must not hold a colon, a comma or a line break')
-    .describe('A folder whose contents outlast publishes. An absolute path needs containers.'),
+  volume: z
+    .union([volumePath(), z.array(volumePath()).min(1).max(20)])
+    .describe(
+      'Folders or files that outlast publishes, besides those that the app is seen to write. An absolute path needs containers.',
+    ),
   replicas: z.int().min(1).max(100).describe('How many copies of the app run, on the `swarm` runtime.'),
   type: z
     .enum(['web', 'worker', 'private'])
@@ -132,6 +138,11 @@ export function* conflictsIn(settings: ServiceSettings): Iterable<string> {
   const set = (...keys: (keyof ServiceSettings)[]) => keys.filter((key) => settings[key] !== undefined);
   if (start && output !== undefined) yield 'set "start" for a server or "output" for a site, not both';
   if (volume && replicas > 1) yield 'an app with a "volume" cannot have "replicas"';
+  const kept = [volume ?? []].flat();
+  for (const [index, path] of kept.entries()) {
+    const above = kept.find((each, other) => other !== index && `${path}/`.startsWith(`${each}/`));
+    if (above) yield `"volume" need not name ${path}, as it names ${above}`;
+  }
   if (settings.stripPath && (settings.path ?? '/') === '/') yield '"stripPath" needs a "path", such as "/api"';
   if (schedule) {
     if (settings.type && type !== 'worker') yield `a service with a "schedule" cannot be of type "${type}"`;

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { startBarrier } from '../scenarios/apps.js';
 import {
   BETTER_SQLITE,
+  declaresVolumes,
   HELD,
   keepsALateWrite,
   keepsWhatItWrites,
@@ -16,6 +17,10 @@ onEachDatabase('files that an app writes', (dialect) => {
   test('outlast a crash, a publish and a rollback, and shadow no new file', async () => {
     await keepsWhatItWrites(await testServer({ dialect }));
   });
+});
+
+test('`volume` takes over what is there, names files and folders, and stays when it is left out', async () => {
+  await declaresVolumes(await testServer());
 });
 
 test('a first write that is answered after the switch outranks what the new version made as it started', async () => {

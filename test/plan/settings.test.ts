@@ -21,6 +21,8 @@ test.each([
   [{ volume: '.' }, /volume: must name a folder of its own/],
   [{ volume: '/../..' }, /volume: must name a folder of its own/],
   [{ start: 'x', output: 'y' }, /not both/],
+  [{ volume: ['data', '..'] }, /must name a folder of its own/],
+  [{ volume: ['data', 'data/a'] }, /need not name data\/a, as it names data/],
   [{ volume: 'data', replicas: 2 }, /cannot have "replicas"/],
   [{ services: {} }, /at least one service/],
   [{ services: Object.fromEntries(Array.from({ length: 21 }, (_, n) => [`s${n}`, {}])) }, /at most 20 services/],

@@ -143,7 +143,7 @@ describe.skipIf(!hasChromium)('everyday work in the workspace', () => {
     await expect.poll(async () => (await read('app')).sleepAfterSeconds).toBe(900);
     await button(tab, 'Delete project').click();
     await tab.getByLabel("Type the project's name").fill('app');
-    const volume = tab.getByLabel('Erase the data in its volume too');
+    const volume = tab.getByLabel('Erase its data too');
     expect(await volume.evaluate((box) => box.form.checkValidity())).toBe(false);
     await volume.check();
     await button(tab.getByRole('dialog'), 'Delete project').click();
