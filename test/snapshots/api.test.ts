@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { httpAgent } from '../mcp/agents.js';
 import { newAccount, page, signedIn } from '../support/accounts.js';
 import { cliUser } from '../support/cli.js';
 import { counterApp } from '../support/counter-app.js';
@@ -135,4 +136,21 @@ test('files that an app keeps with no setting are in its snapshots and its previ
   expect(await app.text()).toBe('v1  1');
   await app.change('restore', { snapshotId: (await app.list()).snapshots[0].id });
   expect(await app.text()).toBe('v1  2');
+});
+
+test('an agent takes, lists and restores snapshots, and hears that a failed preview left the live app alone', async () => {
+  const app = projectOn(server, 'agent');
+  const { call, finish } = await httpAgent(server);
+  await server.deploy('agent', counterApp('v1'));
+  const { snapshot } = await call('take_snapshot', { project: 'agent' });
+  await app.count();
+  expect((await call('list_snapshots', { project: 'agent' })).text).toContain(snapshot.id);
+  expect(await finish(await call('restore_snapshot', { project: 'agent', snapshotId: snapshot.id }))).toMatchObject({
+    live: true,
+  });
+  expect(await app.text()).toBe('v1  0');
+
+  const { text } = await finish(await call('publish', { project: 'agent', files: broken, preview: 'try' }));
+  expect(text).toContain('The live app of "agent" is not affected.');
+  expect(text).not.toContain('Nothing is live');
 });
