@@ -43,6 +43,8 @@ export async function diagnose(text: string, places: Places, envNames: string[])
 
   if (OUT_OF_MEMORY.test(text))
     return { cause: 'out_of_memory', fix: 'Make it use less memory, or ask the operator for a higher limit.' };
+  const module = await missingModule(output, places);
+  if (module) return module;
   const command = lines
     .slice(Math.max(errorAt, 0))
     .map((line) => NO_COMMAND.exec(line)?.slice(1).find(Boolean))
@@ -51,8 +53,6 @@ export async function diagnose(text: string, places: Places, envNames: string[])
     const fix = `Add the package that provides \`${command}\` to the dependencies, or correct the command.`;
     return { cause: 'command_not_found', fix };
   }
-  const module = await missingModule(output, places);
-  if (module) return module;
 
   const place = errorAt < 0 ? undefined : placeOfError(output, places);
   const variable = compiled < 0 && (await missingVariable(output, places, place));
