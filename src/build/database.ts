@@ -18,7 +18,11 @@ export type BuildingWithDatabases = Building & {
 
 /** The plan, with what the app needs of a database. */
 export async function withDatabase(
-  { claim, database, databases }: BuildingWithDatabases,
+  {
+    claim,
+    database,
+    databases,
+  }: Pick<BuildingWithDatabases, 'database' | 'databases'> & { claim: Pick<Building['claim'], 'projectId' | 'env'> },
   source: SourceFiles,
   plan: Plan,
 ) {

@@ -29,6 +29,8 @@ export interface DeploymentOptions {
   force?: boolean;
   /** Start this service again, or all of them, even if unchanged. */
   restart?: string | true;
+  /** Fail rather than take a live service away. */
+  keepServices?: boolean;
   /** Put this snapshot's data in place first. */
   snapshotId?: string;
   /** Give a preview a copy of its project's data first. */

@@ -16,6 +16,7 @@ export interface PublishRequest extends ClaimRequest {
   /** Omitted, the project keeps its slug, or gets a free one from its name. */
   slug?: string;
   trust: Trust;
+  allowDroppedServices?: boolean;
 }
 
 const intentOf = ({ source, trust }: PublishRequest, slug: string, env: string | null): Intent => ({
@@ -28,7 +29,10 @@ const intentOf = ({ source, trust }: PublishRequest, slug: string, env: string |
   rollback_of: null,
 });
 
-export async function publish(publishing: Publishing, request: PublishRequest): Promise<Outcome> {
+export async function publish(publishing: Publishing, asked: PublishRequest): Promise<Outcome> {
+  // An agent that means to change one file is apt to send only that one.
+  const keepServices = (asked.startedBy?.via === 'agent' && !asked.allowDroppedServices) || undefined;
+  const request = { ...asked, options: { ...asked.options, keepServices } };
   return (
     (await answerDuplicate(publishing, request)) ??
     admit(publishing, request, {

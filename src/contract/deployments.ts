@@ -66,8 +66,16 @@ export const inlineFilesSchema = wholeRecord(
 export type InlineFiles = z.infer<typeof inlineFilesSchema>;
 
 export const sourceSchema = z.union(
-  [z.strictObject({ files: inlineFilesSchema }), z.strictObject({ digest: digestSchema })],
-  'Send { files: { path: text or { base64 } } }, or { digest } from POST /v1/sources',
+  [
+    z.strictObject({ files: inlineFilesSchema }),
+    z.strictObject({ digest: digestSchema }),
+    z.strictObject({
+      base: digestSchema.describe("An earlier source, such as a deployment's, that these files are laid over."),
+      files: inlineFilesSchema,
+      remove: z.array(z.string()).optional(),
+    }),
+  ],
+  'Send { files: { path: text or { base64 } } }, the same with the { base } that it changes, or { digest } from POST /v1/sources',
 );
 export type Source = z.infer<typeof sourceSchema>;
 
@@ -85,6 +93,9 @@ export const publishBody = z.object({
   ifBusy,
   force,
   allowDataLoss,
+  allowDroppedServices: z.boolean().optional().describe("Lets an agent's publish take a live service away."),
+  // Refused by name, as ignoring it would publish.
+  dryRun: z.literal(false, 'For a dry run, send the source to /v1/projects/{project}/plan').optional(),
 });
 export type PublishBody = z.input<typeof publishBody>;
 

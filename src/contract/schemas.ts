@@ -6,6 +6,7 @@ export * from './deployments.js';
 export * from './domains.js';
 export * from './incidents.js';
 export * from './names.js';
+export * from './plans.js';
 export * from './projects.js';
 export * from './runs.js';
 export * from './services.js';

@@ -13,6 +13,7 @@ import { readDeployed } from '../supervise/deployed.js';
 import type { Hosting } from '../supervise/hosting.js';
 import { readWorkInUse } from '../supervise/in-use.js';
 import type { Retirement } from '../supervise/retirement.js';
+import { refuseDroppedServices } from './dropped-services.js';
 import { putUploadInPlace } from './import-database.js';
 import { launch } from './launch.js';
 import { refuseFreshData } from './live-files.js';
@@ -62,6 +63,7 @@ export async function deploy(hosting: Hosting, retirement: Retirement, claim: Cl
 async function release(hosting: Hosting, retirement: Retirement, claim: Claim<string>, source: string): Promise<void> {
   const { projectId, signal, kind, options } = claim;
   const live = await readDeployed(hosting.database, hosting.publishing.keyring, claim.replaces);
+  await refuseDroppedServices(hosting, claim, live);
   // A container's first diff is slow, so it is begun beside the build. The look that counts reports any failure.
   if (live && hosting.runtime.name !== 'process') freshWrites(hosting, projectId).catch(() => {});
   const make = async () => (await reuse(hosting, claim)) ?? (await build(hosting, claim, source, live !== undefined));

@@ -11,6 +11,10 @@ export const publishingCodes = {
     status: 409,
     meaning: "Deleting the project erases its data or its previews' data. Repeat with `deleteVolume`.",
   },
+  drop_not_confirmed: {
+    status: 409,
+    meaning: "An agent's publish would take a live service away. Send the whole app, or `allowDroppedServices`.",
+  },
   interrupted: { status: 500, meaning: 'The server died during each of three tries. Check its memory, then publish.' },
   deploy_failed: { status: 500, meaning: 'The orchestrator failed for a reason outside the app. Publish again.' },
   disk_full: { status: 507, meaning: 'The server has no disk space left. Free some, then publish again.' },

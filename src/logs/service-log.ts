@@ -7,7 +7,7 @@ import { LogFilter } from './filter.js';
 const RECENT_CHARACTERS = 32 * 1024;
 const EXPLAINED_BY_OUTPUT: ErrorCode[] = ['build_failed', 'build_timed_out', 'release_command_failed'];
 
-interface DeploymentLog {
+export interface DeploymentLog {
   env: Record<string, string>;
   log(text: string): void;
   warn(warning: Warning): void;

@@ -24,6 +24,8 @@ export async function failureEmail(
   if (!to || (await repeatsFailure(tx, deployment))) return undefined;
 
   const error = JSON.parse(deployment.error ?? '{}') as DeploymentError;
+  // It is a question to the agent, and nothing has gone wrong.
+  if (error.code === 'drop_not_confirmed') return undefined;
   const tail = (await logTail(tx, deployment.id, TAIL_LINES)).slice(-TAIL_CHARACTERS).trimEnd();
   const paragraphs = [
     `The ${deployment.kind} of ${project.name} failed (deployment ${deployment.number}, ${deployment.id}).`,

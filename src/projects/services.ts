@@ -5,12 +5,13 @@ import type { InstanceRow } from '../database/tables/routing.js';
 import { ShiponceError } from '../errors/error.js';
 import { conditionOf } from '../releases/condition.js';
 import { type ReleasedService, readRelease } from '../releases/release.js';
+import type { Service } from '../releases/service.js';
 import { readHeld } from './rows.js';
 
 type Instance = Pick<InstanceRow, 'service' | 'state' | 'failures'>;
 
-/** A service of the live release, given that release's instances. */
-export function describeService(service: ReleasedService, instances: Instance[]): LiveService {
+/** What a planned or released service is, as clients see it. */
+export function outlineOf(service: Service & { site?: object }): Omit<LiveService, 'state'> {
   const { name, type, site, path = '/', morePaths = [], schedule } = service;
   return {
     name,
@@ -18,8 +19,13 @@ export function describeService(service: ReleasedService, instances: Instance[])
     static: site !== undefined,
     paths: type === 'web' ? [path, ...morePaths] : [],
     schedule: schedule ? { cron: schedule.cron, timeZone: schedule.timeZone } : null,
-    state: type === 'schedule' ? 'scheduled' : conditionOf(instances.filter((each) => each.service === name)),
   };
+}
+
+/** A service of the live release, given that release's instances. */
+export function describeService(service: ReleasedService, instances: Instance[]): LiveService {
+  const own = instances.filter((each) => each.service === service.name);
+  return { ...outlineOf(service), state: service.type === 'schedule' ? 'scheduled' : conditionOf(own) };
 }
 
 export async function liveServices(queries: Queries, project: ProjectRow): Promise<ReleasedService[]> {

@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import type { Config } from '../config/config.js';
+import type { InlineFiles } from '../contract/deployments.js';
 import type { Database } from '../database/database.js';
 import { isJunk } from '../files/left-out.js';
 import { readBatch } from './batch.js';
 import { collect } from './collect.js';
 import { contentOf } from './content.js';
 import { checkout, readDirectory } from './directories.js';
-import { addBlobs, addDescribed, addWhole, keep } from './intake.js';
+import { addBlobs, addDescribed, addWhole, keep, startFrom } from './intake.js';
 import { storedBytes } from './ledger/account.js';
 import type { Scope } from './ledger/receipts.js';
 import { checkFileCount } from './limits.js';
@@ -33,20 +34,27 @@ export function createSources({ database, blobs, config, storageLimitOf }: Deps)
   const spools = join(config.dataDir, 'uploads');
   const receive = createReceiver({ spools, limits: config, storageLimitOf });
 
+  function readInline(files: InlineFiles) {
+    checkFileCount(config, Object.keys(files).length);
+    const read = Object.entries(files)
+      .filter(([path]) => !isJunk(path))
+      .map(([path, file]) => ({
+        path,
+        content: contentOf(typeof file === 'string' ? Buffer.from(file) : Buffer.from(file.base64, 'base64')),
+      }));
+    const entries = read.map(({ path, content }) => [path, fileEntry(content)] as const);
+    return { entries, contents: read.map(({ content }) => content) };
+  }
+
   return {
     manifest: reader.manifest,
     localPath: reader.localPath,
 
-    async addFiles(accountId, files) {
-      checkFileCount(config, Object.keys(files).length);
-      const read = Object.entries(files)
-        .filter(([path]) => !isJunk(path))
-        .map(([path, file]) => ({
-          path,
-          content: contentOf(typeof file === 'string' ? Buffer.from(file) : Buffer.from(file.base64, 'base64')),
-        }));
-      const entries = read.map(({ path, content }) => [path, fileEntry(content)] as const);
-      return addWhole(intake(), accountId, { entries, contents: read.map(({ content }) => content) }, 'publish');
+    addFiles: async (accountId, files) => addWhole(intake(), accountId, readInline(files), 'publish'),
+
+    async addChanges(accountId, { base: digest, files, remove = [] }, scope) {
+      const base = await startFrom(intake(scope), accountId, digest, remove);
+      return addWhole(intake(), accountId, { ...readInline(files), base }, 'publish');
     },
 
     addDirectory: async (accountId, directory) =>

@@ -20,14 +20,14 @@ export interface Intake extends Ledger {
   scope: Scope;
 }
 
-/** Stores a source whose every byte the server holds, and gives its digest. */
+/** Stores a source whose every byte the server holds, here or in its `base`, and gives its digest. */
 export async function addWhole(
   intake: Intake,
   accountId: string,
-  source: { entries: (readonly [string, Entry])[]; contents: Content[] },
+  source: { entries: (readonly [string, Entry])[]; contents: Content[]; base?: Manifest },
   use: Use,
 ): Promise<string> {
-  const manifest = await assemble(intake.limits, source.entries);
+  const manifest = await assemble(intake.limits, source.entries, source.base);
   // A collector can take a blob that the account had, between its check and the commit.
   for (let tries = 0; tries < TRIES; tries++) {
     const digest = await makingRoom(intake, accountId, () => save(intake, accountId, manifest, source.contents, use));
@@ -94,7 +94,22 @@ export async function keep(intake: Intake, accountId: string, digest: string): P
   if (!kept) throw sourceNotFound(digest);
 }
 
-async function baseOf(intake: Intake, accountId: string, { base }: ManifestBody) {
+/** An earlier source less some of its files, each of which it must have. */
+export async function startFrom(
+  intake: Intake,
+  accountId: string,
+  digest: string,
+  remove: string[],
+): Promise<Manifest> {
+  const kept = new Map(await baseOf(intake, accountId, { base: { digest, removed: [] } }));
+  for (const path of new Set(remove.map(cleanPath))) {
+    if (!kept.delete(path))
+      throw invalidSource(`The base has no file ${quoted(path)} to remove. Name each file by its whole path.`);
+  }
+  return kept;
+}
+
+async function baseOf(intake: Intake, accountId: string, { base }: { base?: { digest: string; removed: string[] } }) {
   if (!base) return undefined;
   const { digest } = base;
   const known =

@@ -24,6 +24,12 @@ export interface SourceReader {
 export interface Sources extends SourceReader {
   /** Each `add` returns the digest of the manifest: the same files give the same digest, however they arrive. */
   addFiles(accountId: string, files: InlineFiles): Promise<string>;
+  /** Lays files over an earlier source, as `addFiles` would store the result. */
+  addChanges(
+    accountId: string,
+    changes: { base: string; files: InlineFiles; remove?: string[] },
+    scope?: Scope,
+  ): Promise<string>;
   /** Stores a build's output. Links that leave it, dangle or loop throw `invalid_source`. */
   addDirectory(accountId: string, directory: string): Promise<string>;
   /** Takes a tar, tar.gz or zip, less its wrapping folder and what is never uploaded. */

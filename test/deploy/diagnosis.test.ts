@@ -44,7 +44,11 @@ test.each([
   ['node a.js', { 'a.js': '\nconst = 2' }, at('syntax_error', 'a.js', 2)],
   ['node a.js', { 'a.js': 'console.warn("SENTRY_DSN is not set");\nnull.x' }, at('code_error', 'a.js', 2)],
   ['no-such-hook; esbuild --bundle a.ts', { 'a.ts': '\nimport "@no/such";' }, at('missing_module', 'a.ts', 2)],
-  ['node a.js', { 'a.js': `console.warn("Warning: Cannot find module 'sharp'");\nnull.x` }, at('code_error', 'a.js', 2)],
+  [
+    'node a.js',
+    { 'a.js': `console.warn("Warning: Cannot find module 'sharp'");\nnull.x` },
+    at('code_error', 'a.js', 2),
+  ],
   ['node a.js', { 'a.js': '\nMAX_SIZE' }, at('code_error', 'a.js', 2)],
   [
     'node a.js',

@@ -104,6 +104,7 @@ export const accessTable = ({ deployment, archive, blob, receiver }) => ({
   [`DELETE ${P}/domains/:name`]: hidden,
   [`POST ${P}/previews`]: { ...strangersOwn(NO_SOURCE), body: { source: { digest: deployment.source } } },
   [`POST ${P}/publish`]: { ...strangersOwn(NO_SOURCE), body: { source: { digest: deployment.source } } },
+  [`POST ${P}/plan`]: { ...strangersOwn(NO_SOURCE), body: { source: { digest: deployment.source } } },
   [`POST ${P}/rollback`]: { ...hidden, body: { deploymentId: deployment.id } },
   [`POST ${P}/restart`]: { ...hidden, body: {} },
   [`POST ${P}/rename`]: { ...hidden, body: { slug: 'renamed' } },

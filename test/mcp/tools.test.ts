@@ -133,7 +133,7 @@ test('docs/agents.md lists every tool with its arguments, whose schemas any clie
   const { tools } = await (await httpAgent(server)).client.listTools();
   const docs = readFileSync('docs/agents.md', 'utf8').replace(/ +/g, ' ');
 
-  expect(tools).toHaveLength(8);
+  expect(tools).toHaveLength(15);
   expect(JSON.stringify(tools)).not.toContain('p{Cc}');
   for (const { name, inputSchema } of tools) {
     expect(docs).toContain(`| \`${name}\` | \`${Object.keys(inputSchema.properties).join('`, `')}\` |`);

@@ -46,6 +46,5 @@ export const databaseApp = (migration, settings = {}) => ({
 
 export const NOTES = 'create table if not exists notes (id serial primary key, body text, tag text)';
 
-export const ask = async (url, asked) =>
-  JSON.parse((await visit(url, `/?${new URLSearchParams(asked)}`)).text);
+export const ask = async (url, asked) => JSON.parse((await visit(url, `/?${new URLSearchParams(asked)}`)).text);
 export const sqlIn = (url, sql) => ask(url, { sql });

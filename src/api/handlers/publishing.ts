@@ -6,13 +6,16 @@ import { deleteProject, unpublish } from '../../claim/take-offline.js';
 import type { Source } from '../../contract/deployments.js';
 import { PREVIEW_MARK } from '../../contract/names.js';
 import type { publishingOperations } from '../../contract/operations/publishing.js';
+import { dryRun } from '../../deploy/dry-run.js';
 import { ShiponceError } from '../../errors/error.js';
 import type { Caller } from '../../identity/caller.js';
-import { claimRequestOf, trustOf } from '../claiming.js';
+import { claimRequestOf, projectOf, trustOf } from '../claiming.js';
 import type { ApiDeps } from '../deps.js';
 import type { Handlers } from '../handler.js';
 
-export function publishingHandlers({ publishing, sources }: ApiDeps): Handlers<typeof publishingOperations> {
+export function publishingHandlers(deps: ApiDeps): Handlers<typeof publishingOperations> {
+  const { publishing, sources } = deps;
+
   async function store({ account, token }: Caller, project: string, source: Source): Promise<string> {
     if (project.includes(PREVIEW_MARK)) {
       throw new ShiponceError(
@@ -20,6 +23,7 @@ export function publishingHandlers({ publishing, sources }: ApiDeps): Handlers<t
         `"${PREVIEW_MARK}" marks previews, so a project's name may not hold it. Choose another name, or use the project's previews route.`,
       );
     }
+    if ('base' in source) return sources.addChanges(account.id, source, token.project);
     if ('files' in source) return sources.addFiles(account.id, source.files);
     await sources.keep(account.id, source.digest, token.project);
     return source.digest;
@@ -50,6 +54,12 @@ export function publishingHandlers({ publishing, sources }: ApiDeps): Handlers<t
       return withSource(caller, params.project, body.source, (source) =>
         publish(publishing, { ...claimRequestOf(request), ...body, source, trust: trustOf(caller) }),
       );
+    },
+
+    async plan(request) {
+      const { caller, params, body } = request;
+      const digest = await store(caller, params.project, body.source);
+      return dryRun(deps, projectOf(request), digest).finally(() => sources.withdraw(caller.account.id, digest));
     },
 
     preview(request) {

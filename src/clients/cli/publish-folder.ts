@@ -25,10 +25,7 @@ export interface PublishOptions {
 
 /** Uploads what changed in a folder, publishes it and shows the progress. */
 export async function publishFolder(client: Client, directory: string, options: PublishOptions): Promise<Result> {
-  if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new CliError('invalid_usage', `${resolve(directory)} is not a folder. Name the folder that holds your app.`);
-  }
-  const folder = realpathSync(directory);
+  const folder = folderAt(directory);
   const { project, foreign } = await chooseProject(client, folder, options);
   const { slug, force, allowDataLoss, label, copyData, expires } = options;
 
@@ -60,6 +57,22 @@ export async function publishFolder(client: Client, directory: string, options: 
           { ...run, onEvent },
         );
   });
+}
+
+/** What publishing a folder would do. The files are uploaded, so a publish that follows has none to send. */
+export async function planFolder(client: Client, directory: string, options: PublishOptions) {
+  const folder = folderAt(directory);
+  const project = options.project ?? (await projectOf(client, folder)).project;
+  const { digest, notes } = await uploadApp(client.http, folder, { project });
+  const plan = await client.plan(project, { source: { digest } });
+  return { ...plan, notes: [...plan.notes, ...notes] };
+}
+
+function folderAt(directory: string): string {
+  if (!statSync(directory, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new CliError('invalid_usage', `${resolve(directory)} is not a folder. Name the folder that holds your app.`);
+  }
+  return realpathSync(directory);
 }
 
 const LIVE_ELSEWHERE = 'is live already, and was not published from this folder';

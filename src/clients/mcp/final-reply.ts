@@ -2,7 +2,7 @@ import type { Deployment } from '../../contract/deployments.js';
 import type { Project } from '../../contract/projects.js';
 import type { Client } from '../sdk/client.js';
 import type { Result } from '../sdk/follow.js';
-import { quoteLog, splitError } from './log-excerpt.js';
+import { causeOf, quoteLog, splitError } from './log-excerpt.js';
 import type { Reply } from './tool.js';
 
 const OPERATOR = 'Your files are not at fault. Tell the user that whoever runs the server must act on the message.';
@@ -10,8 +10,11 @@ const NOT_THE_FILES = 'Your files are not at fault. Publish them again unchanged
 
 const WHAT_TO_TRY: Record<string, string> = {
   nothing_to_publish: 'Publish a folder with index.html, package.json or a Dockerfile at its top.',
-  start_failed: 'Fix the crash shown above, check the start script and any variables it needs, then publish again.',
   health_check_failed: 'Make the app answer HTTP on the PORT and HOST environment variables, then publish again.',
+  data_loss_refused:
+    'Change the migration so that it keeps the data. Only if the user agrees to lose what is listed, publish again with allowDataLoss.',
+  drop_not_confirmed:
+    'Publish again with `base`, or with every file. Use allowDroppedServices only if the user asked to remove that part.',
   docker_required: 'Publish without a Dockerfile, or ask the user to install Docker on the server.',
   isolation_unavailable: OPERATOR,
   disk_full: OPERATOR,
@@ -67,14 +70,20 @@ function notLive({ id, status, kind, supersededBy }: Deployment): string {
     : `Deployment ${id} went live, but a later change has replaced it, so its files are not live now.`;
 }
 
-function failure({ id, error }: Deployment, log: string, visitors: string): string {
-  const { cause, output } = splitError(error?.message ?? '');
+function failure({ id, kind, error }: Deployment, log: string, visitors: string): string {
+  const { output } = splitError(error?.message ?? '');
+  const advice = error?.variables
+    ? `Call set_env with ${error.variables.join(', ')}. Ask the user for a value that you do not know.`
+    : (WHAT_TO_TRY[error?.code ?? ''] ?? FIX_IT);
   const end = log.trim() || output;
   return [
     `Deployment ${id} failed at the ${error?.stage} stage (${error?.code}). Its files are not live. ${visitors}`,
-    cause,
+    error && causeOf(error),
     end && quoteLog(end, 6000),
-    `What to try: ${WHAT_TO_TRY[error?.code ?? ''] ?? FIX_IT} get_logs has more of the log.`,
+    `What to try: ${advice} get_logs has more of the log.`,
+    kind === 'publish' &&
+      error?.code !== 'drop_not_confirmed' &&
+      `To build on these files, publish with base "${id}" and only the \`files\` that change, if any.`,
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -1,39 +1,37 @@
 import { z } from 'zod';
-import type { Deployment } from '../../contract/deployments.js';
 import { idSchema } from '../../contract/names.js';
 import { ShiponceError } from '../../errors/error.js';
-import { cursor, project } from './arguments.js';
-import { quoteLog, splitError } from './log-excerpt.js';
-import type { AddTool } from './tool.js';
+import { cursor, project, service } from './arguments.js';
+import { quoteLog } from './log-excerpt.js';
+import { deploymentLine, statusReply } from './status-reply.js';
+import type { AddTool, Call } from './tool.js';
 
 const limit = 20;
 
-const line = ({ number, id, kind, status, live, restorable, error, createdAt }: Deployment) =>
-  `#${number} ${id}: ${kind} ${status}${error ? ` (${error.code})` : ''}, ${createdAt}${live ? ', live' : restorable ? ', can be rolled back to' : ''}`;
-
 const page = (lines: string[], nextCursor: string | null, ifEmpty: string) =>
   (lines.join('\n') || ifEmpty) + (nextCursor ? `\nFor more, call again with cursor "${nextCursor}".` : '');
+
+async function outputOf({ client, signal }: Call, project: string, service: string | undefined, lines: number) {
+  const { services } = await client.projects.get(project, { signal });
+  if (!services.some(({ name, type }) => name === service && type === 'schedule'))
+    return client.projects.logs(project, { service, lines, signal });
+  const { runs } = await client.runs.list(project, { service, signal });
+  const run = runs.find(({ kind, startedAt }) => kind === 'schedule' && startedAt);
+  return run
+    ? `${await client.runs.output(run.id, { signal })}\n[started ${run.startedAt}, ${run.status}] ${run.reason ?? ''}`
+    : '';
+}
 
 export function readTools(add: AddTool): void {
   add(
     'get_status',
     {
-      description: "A project's URL, what is live and what is publishing.",
+      description:
+        "A project's URL, services and variable names, what is publishing, and recent crashes and failed requests.",
       input: z.object({ project }),
       annotations: { title: 'Project status', readOnlyHint: true },
     },
-    async (input, { client, signal }) => {
-      const project = await client.projects.get(input.project, { signal });
-      const { name, state, url, live, running, next, latest } = project;
-      const lines = [
-        `${name} is ${state}${live ? ` at ${url}` : ''}.`,
-        live && `Live: ${line(live)}`,
-        running && `Running: ${line(running)}. Call wait_for_deployment to wait for it.`,
-        next && `Next: ${line(next)}`,
-        latest?.error && `Latest: ${line(latest)}\n${splitError(latest.error.message).cause} get_logs has the log.`,
-      ];
-      return { project, message: lines.filter(Boolean).join('\n'), warnings: (live ?? latest)?.warnings ?? [] };
-    },
+    ({ project }, call) => statusReply(project, call),
   );
 
   add(
@@ -44,14 +42,16 @@ export function readTools(add: AddTool): void {
         deploymentId: idSchema.optional().describe('For its build log.'),
         project: project.optional().describe('For its latest build log, or with `runtime` its output.'),
         runtime: z.boolean().default(false).describe('What the running app prints.'),
+        service: service.describe("What this service of the project prints; for a schedule, its last run's output."),
         lines: z.number().int().min(1).max(1000).default(100),
       }),
       annotations: { title: 'Logs', readOnlyHint: true },
     },
-    async ({ deploymentId, project, runtime, lines }, { client, signal }) => {
+    async ({ deploymentId, project, runtime, service, lines }, call) => {
+      const { client, signal } = call;
       const quoted = (log: string) => (log.trim() ? quoteLog(log, 30_000) : 'The log is empty.');
-      if (runtime && project) return { message: quoted(await client.projects.logs(project, { lines, signal })) };
-      if (runtime || !(project || deploymentId)) {
+      if ((runtime || service) && project) return { message: quoted(await outputOf(call, project, service, lines)) };
+      if (runtime || service || !(project || deploymentId)) {
         throw new ShiponceError('invalid_request', 'Give `project`, or `deploymentId` for a build log.');
       }
       const state = project && !deploymentId ? await client.projects.get(project, { signal }) : undefined;
@@ -95,7 +95,7 @@ export function readTools(add: AddTool): void {
         live,
         restorable,
       }));
-      return { deployments, nextCursor, message: page(all.map(line), nextCursor, 'No deployments.') };
+      return { deployments, nextCursor, message: page(all.map(deploymentLine), nextCursor, 'No deployments.') };
     },
   );
 }

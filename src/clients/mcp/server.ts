@@ -1,6 +1,8 @@
 import { McpServer } from '@modelcontextprotocol/server';
 import { packageVersion } from '../../config/version.js';
-import { publishTools, type Upload } from './publish-tools.js';
+import { appTools } from './app-tools.js';
+import { deploymentTools } from './deployment-tools.js';
+import { publishTool, type Upload } from './publish-tool.js';
 import { readTools } from './read-tools.js';
 import { snapshotTools } from './snapshot-tools.js';
 import { type ToolDeps, toolsOf } from './tool.js';
@@ -14,8 +16,10 @@ export function createMcpServer({ upload, ...deps }: ToolDeps & { upload?: Uploa
   const capabilities = { tools: { listChanged: false } };
   const server = new McpServer({ name: 'shiponce', version: packageVersion() }, { instructions, capabilities });
   const add = toolsOf(server, deps);
-  publishTools(add, upload);
+  publishTool(add, upload);
+  deploymentTools(add);
   readTools(add);
+  appTools(add);
   snapshotTools(add);
   return server;
 }

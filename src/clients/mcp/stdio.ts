@@ -1,7 +1,7 @@
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { createClient } from '../sdk/client.js';
 import type { HttpOptions } from '../sdk/http.js';
-import type { Upload } from './publish-tools.js';
+import type { Upload } from './publish-tool.js';
 import { createMcpServer } from './server.js';
 
 /** Serves until standard input closes. It runs on the agent's machine, so it may read folders. */

@@ -5,6 +5,7 @@ import { ShiponceError } from '../../errors/error.js';
 import { ApiError } from '../sdk/api-error.js';
 import type { Client } from '../sdk/client.js';
 import { quoteWarnings } from './log-excerpt.js';
+import { withPortableSchema } from './portable-schema.js';
 
 /** What a tool tells the agent: words to act on, and the same facts as data. */
 export interface Reply {
@@ -35,12 +36,14 @@ export type AddTool = <Input extends z.ZodObject>(
   run: (input: z.output<Input>, call: Call) => Promise<Reply>,
 ) => void;
 
+export const changesLiveApp = { readOnlyHint: false, destructiveHint: true, openWorldHint: false };
+
 const LAST_WORDS_MS = 5000;
 
 /** Registers tools that answer in time, and that report a refusal as a result which the agent can read. */
 export function toolsOf(server: McpServer, { connect, callSeconds = 35, ending }: ToolDeps): AddTool {
   return (name, { input, ...definition }, run) => {
-    server.registerTool(name, { ...definition, inputSchema: input as z.ZodObject }, async (values, { mcpReq }) => {
+    server.registerTool(name, { ...definition, inputSchema: withPortableSchema(input) }, async (values, { mcpReq }) => {
       const timeUp = new AbortController();
       const signal = AbortSignal.any([mcpReq.signal, timeUp.signal, ...(ending ? [ending] : [])]);
       const timers = [setTimeout(() => timeUp.abort(), callSeconds * 1000)];

@@ -12,6 +12,7 @@ export type {
 export type { Deployment, DeploymentError, DeploymentPage, InlineFiles, Source } from '../../contract/deployments.js';
 export type { Domain } from '../../contract/domains.js';
 export type { ErrorsAnswer, FailedRequest, Incident, IncidentReport } from '../../contract/incidents.js';
+export type { PlanAnswer } from '../../contract/plans.js';
 export type { Problem } from '../../contract/problem.js';
 export type { EnvAnswer, EnvPatch, Project, ProjectPage, SlugAnswer } from '../../contract/projects.js';
 export type { ExecBody, Run, RunPage, Schedule } from '../../contract/runs.js';

@@ -13,6 +13,16 @@ export const publishingOperations = {
     body: (s) => s.publishBody,
     bodyLimit: INLINE_BODY_LIMIT,
   },
+  plan: {
+    method: 'POST',
+    path: '/v1/projects/{project}/plan',
+    summary: 'A dry run: the services and warnings that publishing these files would give',
+    access: 'project',
+    repeatable: true,
+    body: (s) => s.planBody,
+    bodyLimit: INLINE_BODY_LIMIT,
+    answer: (s) => s.planAnswer,
+  },
   preview: {
     method: 'POST',
     path: '/v1/projects/{project}/previews',

@@ -17,7 +17,9 @@ export async function missingModule({ lines }: Output, places: Places): Promise<
     return { cause: 'missing_module', ...places.in(lines).at(-1), fix };
   }
 
-  const at = lines.findIndex((line) => (NOT_FOUND.test(line) || NOT_LOADED.test(line)) && !/\bwarn(ing)?\b/i.test(line));
+  const at = lines.findIndex(
+    (line) => (NOT_FOUND.test(line) || NOT_LOADED.test(line)) && !/\bwarn(ing)?\b/i.test(line),
+  );
   const [, wanted, importer] = NOT_FOUND.exec(lines[at] ?? '') ?? NOT_LOADED.exec(lines[at] ?? '') ?? [];
   if (!wanted) return undefined;
   // Node lists importers after the message. Next puts the file on the line before it.

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { previewName, previewNameOf } from '../../../contract/preview-names.js';
+import { planText } from '../../../contract/service-text.js';
 import { shellWord } from '../../../files/shell-word.js';
 import { action, allPages, projectAction, withProject } from '../action.js';
 import { changeReport, liveAt } from '../change-report.js';
@@ -17,9 +18,14 @@ export function publishCommands(program: Command): void {
     .argument('[dir]', 'the folder (default: the current one)')
     .option('--slug <slug>', 'the link name, as in <slug>.<domain>')
     .option('--force', 'build even if these files are live')
-    .option(...ALLOW_DATA_LOSS);
-  action<PublishOptions>(publish, async ({ client, args: [dir = '.'], options }) => {
-    const { publishFolder } = await import('../publish-folder.js');
+    .option(...ALLOW_DATA_LOSS)
+    .option('--dry-run', 'show the plan and warnings, and change nothing');
+  action<PublishOptions & { dryRun?: boolean }>(publish, async ({ client, args: [dir = '.'], options }) => {
+    const { planFolder, publishFolder } = await import('../publish-folder.js');
+    if (options.dryRun) {
+      const plan = await planFolder(client, dir, options);
+      return { json: plan, text: planText(plan), warnings: plan.warnings };
+    }
     const result = await publishFolder(client, dir, options);
     return changeReport(client, result, liveAt(result));
   });
