@@ -118,13 +118,32 @@ test('deleting a project needs the confirmation for files that are in no volume 
   expect(JSON.stringify((await server.api('GET', '/v1/projects/shop')).body)).toContain('"description":"uploads/"');
 });
 
+test('a snapshot has files that are in no volume yet, and a restore brings them back', async () => {
+  const server = await testServer();
+  const shop = shopOn(server);
+  await shop.publish(1, { 'data.json': 'seed' });
+  await shop.ask(`write('uploads/a', 'a'); write('uploads/gone', ''); write('data.json', 'one')`);
+  expect((await server.api('POST', '/v1/projects/shop/snapshots', {})).status).toBeLessThan(300);
+  const [{ id }] = (await server.api('GET', '/v1/projects/shop/snapshots')).body.snapshots;
+  await shop.ask(
+    `write('uploads/b', 'b'); fs.rmSync('uploads/gone'); write('data.json', 'two'); write('later.json', '')`,
+  );
+  await shop.publish(2, { 'data.json': 'seed' });
+  const paths = ['uploads/a', 'uploads/b', 'uploads/gone', 'data.json', 'later.json'];
+  expect(await shop.read(...paths)).toEqual(['a', 'b', null, 'two', '']);
+  await shop.change('restore', { snapshotId: id });
+  expect(await shop.read(...paths)).toEqual(['a', null, '', 'one', null]);
+});
+
 test.runIf(hasReleased)('what an app wrote under the released version outlasts the upgrade', async () => {
   const before = await testServer({ program: (await released()).program });
   const shop = shopOn(before);
   await shop.publish(1, { 'data.json': 'seed', 'about.txt': 'one' }, { volume: 'data' });
   await shop.ask(`write('uploads/a', 'a'); write('data.json', 'edited'); write('data/notes', 'notes')`);
   await before.stop('SIGKILL');
-  shop.use(await testServer(before.env));
+  const server = await testServer(before.env);
+  shop.use(server);
+  expect((await server.api('POST', '/v1/projects/shop/snapshots', {})).status).toBeLessThan(300);
   await shop.ask(`write('uploads/b', 'b')`);
   expect(await shop.log(await shop.publish(2, { 'data.json': 'seed', 'about.txt': 'two' }))).toContain(HELD);
   expect(await shop.read('uploads/a', 'uploads/b', 'data.json', 'data/notes', 'about.txt')).toEqual([
