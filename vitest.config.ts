@@ -5,7 +5,7 @@ const inEngine = Boolean(process.env.SHIPONCE_TEST_ENGINE);
 
 export default defineConfig({
   test: {
-    include: [inEngine ? 'test/engine/**/*.test.ts' : 'test/**/*.test.{ts,tsx}'],
+    include: [inEngine ? `test/engine/**/*.${process.env.STAND_INS ? 'long' : 'test'}.ts` : 'test/**/*.test.{ts,tsx}'],
     exclude: inEngine ? [] : ['test/engine/**', '**/node_modules/**'],
     globalSetup: 'test/support/global-setup.ts',
     maxWorkers: inEngine ? 2 : 3,

@@ -8,7 +8,12 @@ const ranges = () =>
 
 export const runtimeSettings = {
   runtime: z.enum(['auto', 'process', 'docker', 'swarm']).default('auto').describe('Where builds and apps run.'),
-  nodeImage: z.string().default('node:24-slim').describe('The base for Node apps in containers.'),
+  nodeImage: z
+    .string()
+    .optional()
+    .describe(
+      'The base for Node apps in containers, whatever version they ask for. Default: they are built in `node:24` and run in `node:24-slim`.',
+    ),
   appMemoryMb: count().min(16).default(1024).describe("The memory limit of an app's container."),
   buildMemoryMb: count().min(16).default(4096).describe("The memory limit of a build's container."),
   containerCpus: z.coerce.number().min(0.01).default(2).describe('The cores that one container may use.'),

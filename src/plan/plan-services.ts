@@ -2,6 +2,7 @@ import type { RuntimeName } from '../contract/release.js';
 import { ShiponceError } from '../errors/error.js';
 import type { Service } from '../releases/service.js';
 import { procfileCommands } from './formats/procfile.js';
+import { leaveOutDevelopmentTools } from './languages/development-tools.js';
 import type { FolderPlan } from './languages/language.js';
 import type { PlannedService } from './plan.js';
 import { planWithHosts } from './plan-with-hosts.js';
@@ -40,6 +41,7 @@ export async function planServices(files: SourceFiles, services: Services, runti
       throw new ShiponceError(error.code, `Service ${entry.name}: ${error.message}`);
     }
   }
+  if (runtime !== 'process') await leaveOutDevelopmentTools(files, drafts);
   return entries.flatMap(({ name }) => drafts.filter(({ service }) => service.name === name));
 }
 

@@ -9,6 +9,7 @@ import { loginCommands } from './commands/login.js';
 import { logsCommand } from './commands/logs.js';
 import { mcpCommand } from './commands/mcp.js';
 import { operationCommands } from './commands/operations.js';
+import { planCommand } from './commands/plan.js';
 import { projectCommands } from './commands/projects.js';
 import { publishCommands } from './commands/publish.js';
 import { runCommands } from './commands/runs.js';
@@ -27,6 +28,7 @@ export function createProgram(): Command {
 
   program.commandsGroup('Publishing:');
   publishCommands(program);
+  planCommand(program);
   projectCommands(program);
   logsCommand(program);
   changeCommands(program);

@@ -23,11 +23,11 @@ export interface Migration {
 type Tool = (app: App, pkg: Package) => Promise<Migration | undefined>;
 
 /** The first that finds its files decides. To add an ORM, write one function and list it here. */
-const TOOLS: Tool[] = [prisma, drizzle, knex, django, alembic];
+const TOOLS: Tool[] = [prisma, drizzle, knex, django, alembic, rails];
 
 /** A command that runs one of them. */
 export const MIGRATES =
-  /\b(prisma (migrate|db push)|drizzle-kit (push|migrate)|knex\b[^;&|\n]{0,100}migrate:|manage\.py migrate|alembic upgrade|db upgrade)/;
+  /\b(prisma (migrate|db push)|drizzle-kit (push|migrate)|knex\b[^;&|\n]{0,100}migrate:|manage\.py migrate|alembic upgrade|db upgrade|db:(migrate|prepare))/;
 
 export async function migrationOf(app: App): Promise<Migration | undefined> {
   for (const tool of TOOLS) {
@@ -145,4 +145,11 @@ async function alembic(app: App, pkg: Package): Promise<Migration | undefined> {
   return has('migrations/alembic.ini')
     ? { tool: 'Flask-Migrate', folder: pkg.folder, command: 'flask db upgrade' }
     : undefined;
+}
+
+async function rails(app: App, pkg: Package): Promise<Migration | undefined> {
+  const isRails = ['config/application.rb', 'config/database.yml'].every((path) =>
+    app.files.has(within(pkg.folder, path)),
+  );
+  return isRails ? { tool: 'Rails', folder: pkg.folder, command: 'bundle exec rails db:migrate' } : undefined;
 }

@@ -37,7 +37,7 @@ export const deno = language({
         howToGet: 'see https://docs.deno.com/runtime/getting_started/installation/',
       },
       // Deno runs from its downloads, so they are a part of the app.
-      setup: 'export DENO_DIR="$PWD/.shiponce/deno"',
+      setup: 'export DENO_DIR="$PWD/.cache/deno"',
       runSetup: 'if [ -n "$PORT" ]; then export DENO_SERVE_ADDRESS="tcp:$HOST:$PORT"; fi',
       env: { DENO_NO_UPDATE_CHECK: '1', NO_COLOR: '1' },
       install: manifest

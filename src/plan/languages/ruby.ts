@@ -71,7 +71,7 @@ export const ruby = language({
         : script
           ? { command: `bundle exec ruby ${script} -o "$HOST" -p "$PORT"`, reason: 'it uses Sinatra' }
           : undefined,
-      release: migrates && usesServer ? migrate : undefined,
+      // A database on a server gets a release command instead.
       adapt: (command, purpose) =>
         purpose === 'start' && migrates && !usesServer ? `${migrate} && ${command}` : command,
       listens: isRack || Boolean(script) || undefined,

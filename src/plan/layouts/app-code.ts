@@ -33,7 +33,9 @@ export async function codeOf(files: SourceFiles, front: Part, back: Part): Promi
   const isServers = ([path, text]: [string, string]) =>
     front.root !== back.root
       ? isIn(back.root, path)
-      : SERVER_CODE.test(text) || /^(server|backend|api)\b/.test(relativeTo(back.root, path));
+      : SERVER_CODE.test(text) ||
+        /\.(py|go|rb|php|rs|java)$/.test(path) ||
+        /^(server|backend|api)\b/.test(relativeTo(back.root, path));
   const [ofFront, ofBack] = [await read(front, back), await read(back, front)];
   return front.root === back.root
     ? { front: new Map(ofFront.filter((each) => !isServers(each))), back: new Map(ofFront.filter(isServers)) }

@@ -74,11 +74,12 @@ async function halvesAtTop({ files, runtime }: Search, top: Part, parts: Part[])
   }
 
   // A site's package, whose start script may run a server that lies in it or in one of the parts.
-  if (runs && !entry && !parts.some(({ role }) => role === 'back')) return {};
+  const { recipe, program } = top.plan ?? {};
+  const isOtherLanguage = top.role === 'back' && recipe?.type === 'steps' && recipe.toolchain.name !== 'Node';
+  if (runs && !isOtherLanguage && !entry && !parts.some(({ role }) => role === 'back')) return {};
   const site = await planFolder({ files, own, root, settings: {}, hasOtherServer: true, runtime, notes: [] });
   const front: Part = { root, settings: top.settings, role: 'front', plan: site };
-  const { recipe, program } = top.plan ?? {};
-  if (top.role === 'back' && recipe?.type === 'steps' && recipe.toolchain.name !== 'Node') {
+  if (isOtherLanguage) {
     // With its start command set, the other service of this folder is known to be the site.
     const back = await partAt(files, { ...top.settings, start: program }, parts, runtime);
     return { front, back: { ...back, role: 'back' as const } };

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Container, ContainerCreateOptions, ExecCreateOptions, HostConfig } from 'dockerode';
+import type { Container, ContainerCreateOptions, Exec, ExecCreateOptions, HostConfig } from 'dockerode';
 import { type Engine, ignoring } from './engine.js';
 import { nodeImage } from './images.js';
 import { JOB_PREFIX, labelsOf, TOOL_PREFIX } from './names.js';
@@ -130,6 +130,10 @@ export async function runTool(engine: Engine, argv: string[], host: HostConfig):
 export async function execute(container: Container, log: (text: string) => void, options: ExecCreateOptions) {
   const exec = await container.exec({ ...options, AttachStdout: true, AttachStderr: true });
   for await (const piece of framedText(await exec.start({}))) log(piece);
+  return exitCodeOf(exec);
+}
+
+export async function exitCodeOf(exec: Exec) {
   for (;;) {
     const { ExitCode, Running } = await exec.inspect();
     if (!Running) return ExitCode;

@@ -1,7 +1,9 @@
 import type { ImageInspectInfo } from 'dockerode';
 import { ShiponceError } from '../../errors/error.js';
+import { nodeToolchain } from '../../plan/languages/toolchains.js';
 import type { Attended } from '../runtime.js';
 import { type Engine, ignoring, reasonOf } from './engine.js';
+import { operatorLogin } from './operator-login.js';
 import { readProgress } from './streams.js';
 
 export const IMAGE_NAME = /^(?!.*\.\.)[a-z0-9][\w.:/@-]*$/i;
@@ -30,10 +32,22 @@ export async function pullImage(
   return engine.docker.getImage(image).inspect();
 }
 
-/** The base of Node builds and of Shiponce's own short-lived containers, pulled if it is missing. */
+/** Pulls an image that the operator or Shiponce chose, and so with the operator's login. */
+export async function pullBaseImage(engine: Engine, image: string, attended?: Attended): Promise<ImageInspectInfo> {
+  const { log, signal } = attended ?? {};
+  return pullImage(engine, image, { log, signal, authconfig: await operatorLogin(engine.config, image) });
+}
+
+/** An image that no registry gave was made here, and a pull could put a stranger's of the same name in its place. */
+export const isMadeHere = ({ RepoDigests }: ImageInspectInfo) =>
+  (RepoDigests ?? []).every((digest) => /(^|\/)shiponce\//.test(digest));
+
+export const nodeImageName = ({ config }: Engine) => config.nodeImage ?? nodeToolchain().run.image;
+
+/** The base of Shiponce's own short-lived containers, pulled if it is missing. */
 export async function nodeImage(engine: Engine, attended?: Attended): Promise<ImageInspectInfo> {
-  const { nodeImage: image } = engine.config;
-  return (await findImage(engine, image)) ?? pullImage(engine, image, attended);
+  const image = nodeImageName(engine);
+  return (await findImage(engine, image)) ?? pullBaseImage(engine, image, attended);
 }
 
 export async function releaseImage(engine: Engine, artifact: string): Promise<ImageInspectInfo> {

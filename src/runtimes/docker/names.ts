@@ -12,7 +12,7 @@ export const SERVICE_LABEL = 'shiponce.service';
 export const TRUST_LABEL = 'shiponce.trust';
 export const WORK_LABEL = 'shiponce.work';
 export const PORT_LABEL = 'shiponce.port';
-/** On images that were built from a Node plan. */
+/** On images that were built from a recipe's steps, in any language. */
 export const NODE_LABEL = 'shiponce.node';
 
 /** Containers inherit labels from users' images, so what a container is for is read from its name. */
@@ -79,7 +79,7 @@ export const repositoryOf = ({ installationId }: Engine, projectId: string) =>
 
 export const volumeOf = ({ installationId }: Engine, id: string) => `shiponce-${installationId}-${id}`;
 
-/** Where a Node app is in its image. */
+/** Where an app that was built from steps is in its image. */
 export const APP_FOLDER = '/app';
 
 /** Where a container has the volumes that its links lead into. */

@@ -2,7 +2,7 @@ import type { ImageInspectInfo } from 'dockerode';
 import { messageOf, ShiponceError } from '../../errors/error.js';
 import type { BuildJob, Built, ImageRecipe } from '../runtime.js';
 import type { Engine } from './engine.js';
-import { exposedPort, findImage, IMAGE_ID, IMAGE_NAME, pullImage } from './images.js';
+import { exposedPort, findImage, IMAGE_ID, IMAGE_NAME, isMadeHere, pullImage } from './images.js';
 import { repositoryOf } from './names.js';
 import { admitImage, needsConfining } from './tenant-images.js';
 
@@ -25,8 +25,7 @@ export async function pinImage(engine: Engine, job: BuildJob, { image: name }: I
 
 async function newestImage(engine: Engine, name: string, job: BuildJob): Promise<ImageInspectInfo> {
   const local = await findImage(engine, name);
-  // An image that no registry gave was made here, and a pull could put a stranger's of the same name in its place.
-  if (local && (local.RepoDigests ?? []).every((digest) => /(^|\/)shiponce\//.test(digest))) return local;
+  if (local && isMadeHere(local)) return local;
   try {
     return await pullImage(engine, name, job);
   } catch (error) {

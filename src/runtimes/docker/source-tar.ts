@@ -8,7 +8,7 @@ import type { BuildJob } from '../runtime.js';
 
 const READ_WHOLE_BYTES = 2 ** 20;
 
-export type TarEntry = [path: string, entry: Entry | { text: string }];
+export type TarEntry = [path: string, entry: Entry | { text: string } | { folder: true }];
 
 /** A tar made straight from the blobs, with every folder in it, all owned by `owner`. */
 export function sourceTar(source: BuildJob['source'], entries: Iterable<TarEntry>, owner: number): Readable {
@@ -25,7 +25,8 @@ export function sourceTar(source: BuildJob['source'], entries: Iterable<TarEntry
   async function* all() {
     for (const [path, entry] of entries) {
       yield* folder(posix.dirname(path));
-      if ('text' in entry) {
+      if ('folder' in entry) yield* folder(path);
+      else if ('text' in entry) {
         const bytes = Buffer.from(entry.text);
         yield* tarEntry({ ...common, path, size: bytes.length, mode: 0o644 }, [bytes]);
       } else if ('link' in entry) {

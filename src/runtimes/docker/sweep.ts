@@ -4,6 +4,8 @@ import type { ImageInfo } from 'dockerode';
 import { isClaimed } from '../commands.js';
 import { KEPT_SLOTS } from '../installs.js';
 import type { InUse } from '../runtime.js';
+import { SHARED } from './base-images.js';
+import { listCaches, sweepCaches } from './build-caches.js';
 import { removeContainer } from './containers.js';
 import { type Engine, ignoring } from './engine.js';
 import {
@@ -26,6 +28,9 @@ import type { PrivateNetworks } from './private-networks.js';
 const KEPT_INSTALLS = 2;
 /** Ends of Dockerfile stages and of failed builds that a project keeps, for each artifact of one deployment. */
 const KEPT_STAGES = 6;
+/** Base images with system packages that an installation keeps, and for how long. */
+const KEPT_BASES = 40;
+const BASE_SECONDS = 30 * 24 * 3600;
 /** Work that holds no claim, such as a restart or a backup in another process, is known to be dead only by its age. */
 const UNCLAIMED_SECONDS = 600;
 const BACKUP_SECONDS = 6 * 3600;
@@ -67,12 +72,13 @@ export async function endStrayContainers(
 export async function sweepEngine(engine: Engine, inUse: () => Promise<InUse>, sweeping: Sweeping): Promise<void> {
   const { docker } = engine;
   const filters = ours(engine);
-  const [containers, networks, images, siteCopies] = await Promise.all([
+  const [containers, networks, images, siteCopies, caches] = await Promise.all([
     docker.listContainers({ all: true, filters: { ...filters, name: [`^/?${JOB_PREFIX}`, `^/?${TOOL_PREFIX}`] } }),
     docker.listNetworks({ filters }),
     // A pinned image has no label of ours.
     docker.listImages(),
     readdir(siteCopiesIn(engine)).catch(() => []),
+    listCaches(engine),
   ]);
   const used = await inUse();
 
@@ -99,6 +105,7 @@ export async function sweepEngine(engine: Engine, inUse: () => Promise<InUse>, s
   }
 
   await sweepImages(engine, images, used, sweeping);
+  await sweepCaches(engine, caches, used);
 }
 
 async function sweepImages(engine: Engine, images: ImageInfo[], used: InUse, sweeping: Sweeping): Promise<void> {
@@ -121,8 +128,9 @@ async function sweepImages(engine: Engine, images: ImageInfo[], used: InUse, swe
   function isSurplusInstall(projectId: string, tag: string): boolean {
     const [slot, key] = tag.slice(DEPENDENCIES_PREFIX.length).split('-');
     if (!key) return true;
+    // An install has one slot on the full image and one on the small one.
     const rank = count(`${projectId} slot ${slot}`);
-    if (rank === 1 && count(`${projectId} slots`) > KEPT_SLOTS) surplusSlots.add(`${projectId} ${slot}`);
+    if (rank === 1 && count(`${projectId} slots`) > 2 * KEPT_SLOTS) surplusSlots.add(`${projectId} ${slot}`);
     return rank > KEPT_INSTALLS || surplusSlots.has(`${projectId} ${slot}`);
   }
 
@@ -137,7 +145,12 @@ async function sweepImages(engine: Engine, images: ImageInfo[], used: InUse, swe
       // The registry's host comes before the name of a pushed image.
       const artifact = name.slice(name.indexOf(prefix));
       const { repo, tag } = splitImage(artifact);
-      if (tag.startsWith(DEPENDENCIES_PREFIX)) {
+      if (repo === prefix + SHARED) {
+        // One that is removed while it is still wanted is made again, with newer packages.
+        const isSurplus = count(`shared ${tag.split('-')[0]}`) > 1 || count('shared') > KEPT_BASES;
+        const age = ageOf(image.Created);
+        if (age > BASE_SECONDS || (isSurplus && age > BACKUP_SECONDS)) await removeImage(name);
+      } else if (tag.startsWith(DEPENDENCIES_PREFIX)) {
         const projectId = repo.slice(prefix.length);
         if (isSpare(projectId, isSurplusInstall(projectId, tag))) await removeImage(name);
       } else if (!used.artifacts.has(artifact.split(LINKED_TAG, 1).join()) && isLeftOver(used, tag, image.Created)) {

@@ -5,7 +5,7 @@ import type { Trust } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
 import type { Attended } from '../runtime.js';
 import type { Engine } from './engine.js';
-import { nodeImage, pullImage } from './images.js';
+import { nodeImage, nodeImageName, pullImage } from './images.js';
 import { TRUST_LABEL } from './names.js';
 
 /** A project token may sit in a browser, so its Dockerfiles are confined too once there are tenants' images to read. */
@@ -22,7 +22,7 @@ export async function admitImage(
   code: 'dockerfile_refused' | 'image_refused',
 ) {
   const refused = (message: string) => new ShiponceError(code, message);
-  const isNodeImage = name === engine.config.nodeImage;
+  const isNodeImage = name === nodeImageName(engine);
   if (!isNodeImage && !(await isPublic(engine, name))) {
     throw refused(`The image ${name} is in a registry on a private network. Use an image from a public registry.`);
   }

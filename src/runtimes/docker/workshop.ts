@@ -10,11 +10,11 @@ import { launchOf, type Purpose } from './launch.js';
 import { linkedImage } from './linked-image.js';
 import { labelsOf } from './names.js';
 import { createNetworking, RULES_REFRESH_MS } from './networking.js';
-import { buildNode } from './node-build.js';
 import { pinImage } from './pinned-image.js';
 import { createPrivateNetworks } from './private-networks.js';
 import { repeat } from './repeat.js';
 import { runInContainer } from './runs.js';
+import { buildSteps } from './steps-build.js';
 import { endStrayContainers, type Sweeping, sweepEngine } from './sweep.js';
 import { resumeAbandoned, snapshotVolume } from './volume-snapshot.js';
 import { createVolumes, mountOf } from './volumes.js';
@@ -56,7 +56,7 @@ export function createWorkshop(engine: Engine, driver: 'bridge' | 'overlay', onD
       try {
         if (plan.type === 'image') return await pinImage(engine, job, plan);
         return await (plan.type === 'steps'
-          ? buildNode(engine, networking, job, plan)
+          ? buildSteps(engine, networking, job, plan)
           : buildDockerfile(engine, networking, job, plan));
       } catch (error) {
         if (!statusOf(error)) throw error;

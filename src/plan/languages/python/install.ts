@@ -27,7 +27,7 @@ export const CACHES = ['UV_CACHE_DIR', 'PYTHON_TOOLS'];
 /** uv does every install. It comes from the package index, once for each project, and follows pip's choice of index. */
 const UV = `set -e
 if [ ! -x "$PYTHON_TOOLS/uv/bin/uv" ]; then
-  PATH=\${PATH#*:} python3 -m pip install --quiet --disable-pip-version-check --no-cache-dir --target "$PYTHON_TOOLS/$$" 'uv>=0.8,<0.15' ||
+  PATH=\${PATH#*:} PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-cache-dir --target "$PYTHON_TOOLS/$$" 'uv>=0.8,<0.15' ||
     { echo 'uv could not be fetched. Python needs pip for that: on Debian or Ubuntu, apt install python3-pip.'; exit 1; }
   [ -x "$PYTHON_TOOLS/uv/bin/uv" ] || mv "$PYTHON_TOOLS/$$" "$PYTHON_TOOLS/uv"
 fi

@@ -52,6 +52,7 @@ async function wayOf(folder: Folder): Promise<Way | undefined> {
   const paths = [django?.folder, project.code.has('src/__init__.py') ? undefined : 'src'].filter(
     (path) => path && [...project.code.keys()].some((each) => each.startsWith(`${path}/`)),
   );
+  const flaskApp = django ? undefined : /^gunicorn '?([^\s']+)/.exec(entry?.command ?? '')?.[1];
   const migrate = migrationOf(folder, project, django);
   const usesServer = install.names.some((name) => POSTGRES_DRIVERS.includes(name) || /mysql/.test(name));
   // A database in a file is where the app runs, so it is migrated there. One on a server gets a release command.
@@ -67,7 +68,7 @@ async function wayOf(folder: Folder): Promise<Way | undefined> {
       ...(django?.settings ? [settingsSetup(django)] : []),
     ].join('; '),
     runSetup: LISTEN,
-    env: DEFAULTS,
+    env: { ...DEFAULTS, ...(flaskApp && { FLASK_APP: flaskApp }) },
     caches: CACHES,
     packages: librariesFor(install.names),
     install: {
@@ -117,8 +118,7 @@ function migrationOf({ own, root }: Folder, { code }: Project, django: Django | 
   const paths = own.below(root).map((path) => relativeTo(root, path));
   if (!paths.some((path) => /(^|\/)versions\/[^/]+\.py$/.test(path))) return undefined;
   if (paths.includes('alembic.ini')) return 'alembic upgrade head';
-  const app = /^gunicorn (\S+)/.exec(entryOf({ code, lists: new Map() })?.command ?? '')?.[1];
-  return paths.includes('migrations/alembic.ini') ? `flask ${app ? `--app ${app} ` : ''}db upgrade` : undefined;
+  return paths.includes('migrations/alembic.ini') ? 'flask db upgrade' : undefined;
 }
 
 /** Installs the project itself, if a command runs one of the programs that it declares. */
