@@ -56,7 +56,7 @@ describe.skipIf(!BASE || !version)('databases in containers', () => {
         ['exec', id, 'pg_dump', '--format=custom', await ask(url, { env: 'DATABASE_URL' })],
         { encoding: 'buffer', stripFinalNewline: false },
       );
-      expect(await tenant.database.upload('app', archive)).toMatchObject({ tables: 1 });
+      expect(await tenant.database.upload('app', Buffer.from(archive))).toMatchObject({ tables: 1 });
 
       await server.stop();
       expect(await cluster()).toEqual([id]);

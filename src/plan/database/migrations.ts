@@ -82,7 +82,9 @@ async function prisma(app: App, pkg: Package): Promise<Migration | undefined> {
 }
 
 /** `drizzle-kit push` exits with 0 after an error, and after a question that nobody answered. */
-const untilApplied = (command: string) => `said=$(${command} 2>&1 </dev/null); printf '%s\\n' "$said"
+const untilApplied = (
+  command: string,
+) => `said=$(${command} 2>&1 </dev/null); printf '%s\\n' "$said" | grep -v 'Pulling schema from database...$'
 case $said in
   *'Changes applied'* | *'No changes detected'*) ;;
   *renamed* | *'require a TTY'*)

@@ -29,6 +29,7 @@ import { framedText, frames } from './streams.js';
 
 const LOOPBACK = '127.0.0.1';
 const DESKTOP_HOST = 'host.docker.internal';
+const RETRY_MS = 15_000;
 const CLUSTER = '/cluster';
 const CONFINED: HostConfig = { CapDrop: ['ALL'], SecurityOpt: ['no-new-privileges'] };
 const ON_HOST: HostConfig = { NetworkMode: 'host', UsernsMode: 'host' };
@@ -69,7 +70,8 @@ export function createContainerPostgres(engine: Engine, reach = onThisEngine(eng
   const info = recent(() => docker.info());
   const isDesktop = async () => (await info(Infinity)).OperatingSystem === 'Docker Desktop';
   const isRootless = async () => (await info(Infinity)).SecurityOptions?.includes('name=rootless');
-  const applied = new Map<string, (maxAgeMs: number) => Promise<unknown>>();
+  /** The rules that were last applied, and when they are due again. */
+  let opening: { key: string; first: Promise<unknown>; dueAt: number } | undefined;
 
   async function image(): Promise<string> {
     const found = await findImage(engine, config.postgresImage);
@@ -223,7 +225,9 @@ export function createContainerPostgres(engine: Engine, reach = onThisEngine(eng
       const found = await cluster.inspect().catch(ignoring(404));
       if (!found) return 'Its container was removed.';
       if (found.State.Running && !found.State.Restarting) return undefined;
-      const logs = await getStream(docker, `/containers/${name}/logs`, { stdout: true, stderr: true, tail: 12 });
+      const asked = { stdout: true, stderr: true, tail: 12 };
+      const logs = await getStream(docker, `/containers/${name}/logs`, asked).catch(ignoring(404, 409));
+      if (!logs) return 'Its container was removed.';
       let output = '';
       for await (const piece of framedText(logs)) output += piece;
       return output;
@@ -239,23 +243,20 @@ export function createContainerPostgres(engine: Engine, reach = onThisEngine(eng
       const chain = `SHIPONCE-DB-${createHash('sha256').update(installationId).digest('hex').slice(0, 12)}`;
       const command = openingCommand(chain, await rulesFor(endpoint, own));
       const key = JSON.stringify(command);
-      if (!applied.has(key)) {
-        applied.clear();
-        applied.set(
-          key,
-          recent(() => reach.apply(command)),
-        );
-      }
       // Where no rule can be applied, none is in the way either, and only the admin's own code runs.
-      await applied
-        .get(key)?.(RULES_REFRESH_MS)
-        .catch((error) => {
+      const apply = () =>
+        reach.apply(command).catch((error) => {
           logger.warn({ reason: reasonOf(error) }, "The firewall could not be opened for apps' databases");
-          applied.set(
-            key,
-            recent(() => reach.apply(command)),
-          );
+          if (opening) opening.dueAt = performance.now() + RETRY_MS;
         });
+      const dueAt = performance.now() + RULES_REFRESH_MS;
+      if (opening?.key !== key) opening = { key, first: apply(), dueAt };
+      else if (performance.now() > opening.dueAt) {
+        // No start waits for rules that are only being put back.
+        opening.dueAt = dueAt;
+        void apply();
+      }
+      await opening.first;
     },
 
     async *run(run) {
