@@ -10,6 +10,8 @@ import { undoReplacement } from './replace-data.js';
 
 const UNDO_MS = 500;
 const SNAPSHOTS_MS = 5000;
+/** A store is tidied once it has been left alone this long, or else after this many copies. */
+const [QUIET_MS, MOST_UNTIDY] = [60_000, 10];
 /** Measuring rests at least this many times as long as it took. */
 const REST_FACTOR = 10;
 const RETRY_MS = 10_000;
@@ -64,14 +66,15 @@ export function startDataChores(hosting: Hosting, retirement: Retirement) {
 
   async function takeAndTidy(): Promise<number> {
     await each(await dueForDaily(hosting), 'A daily snapshot failed', (id) => takeDaily(hosting, id, signal));
-    // Not while a project is being published again and again, as each snapshot would wait for this.
+    // Tidying reads every snapshot's index, and the next publish would wait for it.
     const untidy = await db
       .selectFrom('project_data as d')
       .innerJoin('projects as p', 'p.id', 'd.project_id')
       .select('p.id')
-      .where('d.untidy', '=', 1)
-      .where('d.held_until', '<', fromNow(-Math.min(SNAPSHOTS_MS, config.dailySnapshotSeconds * 100)))
-      .where('p.claim_id', 'is', null)
+      .where('d.untidy', '>', 0)
+      .where((eb) =>
+        eb('d.untidy', '>=', MOST_UNTIDY).or(eb('d.held_until', '<', fromNow(-QUIET_MS)).and('p.claim_id', 'is', null)),
+      )
       .where('p.deleted_at', 'is', null)
       .execute();
     const failed = await each(

@@ -87,7 +87,11 @@ export async function copyData(keeping: Keeping, hold: Hold, proceed = async () 
     };
   }
 
-  await hold.write((tx) => updateDataRow(tx, projectId).set({ untidy: 1 }).execute());
+  await hold.write((tx) =>
+    updateDataRow(tx, projectId)
+      .set((eb) => ({ untidy: eb('untidy', '+', 1) }))
+      .execute(),
+  );
   const { isWanted, dump, foundNone, files, bytes, addedBytes } = await withStore(
     keeping,
     hold,

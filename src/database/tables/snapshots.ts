@@ -32,7 +32,7 @@ interface ProjectData {
   base_id: string | null;
   /** What the snapshots take on disk, as it is counted in the account's storage. */
   snapshot_bytes: Generated<number>;
-  /** Set while the disk may hold something that no snapshot needs. */
+  /** Above 0 while the disk may hold something that no snapshot needs. It counts the copies since the last tidying. */
   untidy: Generated<number>;
   /** When the next daily snapshot is due. */
   daily_at: number | null;
