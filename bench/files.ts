@@ -36,18 +36,32 @@ export default async function (): Promise<Row[]> {
     return ms;
   }
 
+  const restart = (project: string) =>
+    time(async () => {
+      const { body } = await server.api('POST', `/v1/projects/${project}/restart`, {});
+      const { error } = await server.finished(body.deployment.id);
+      if (error) throw new Error(error.message);
+    });
+
   try {
     await publish('none', 0, 0);
     await publish('many', 0, FILES);
     const first = await publish('many', 1, FILES);
-    const { many, none } = await alternate(9, {
+    const { many, none } = await alternate(5, {
       many: (round) => publish('many', round + 2, FILES),
       none: (round) => publish('none', round + 2, 0),
     });
+    const restarts = await alternate(5, { many: () => restart('many'), none: () => restart('none') });
     const peer = { name: 'with none', value: none };
     return [
       { work: 'republish an app with 100,000 uploads', unit: 'ms', ours: many, peer, goal: { atMost: 2 } },
       { work: 'the one republish that first finds them', unit: 'ms', ours: first, peer },
+      {
+        work: 'restart it, which hands them over and takes no snapshot',
+        unit: 'ms',
+        ours: restarts.many,
+        peer: { ...peer, value: restarts.none },
+      },
     ];
   } finally {
     await server.stop();
