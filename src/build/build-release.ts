@@ -8,6 +8,7 @@ import { SourceFiles } from '../plan/source-files.js';
 import { insertRelease, type Release, type ReleasedService } from '../releases/release.js';
 import { refuseUnappliedPasswords } from '../sites/passwords.js';
 import { reviewSite } from '../sites/review.js';
+import { serverRulesOf } from '../sites/rules/for-servers.js';
 import { artifactsFor, insertArtifacts, type MadeArtifact } from './artifacts.js';
 import { type BuildingWithDatabases, provideDatabase, withDatabase } from './database.js';
 import { buildsOf } from './inputs.js';
@@ -58,10 +59,13 @@ export async function buildRelease(
     const { recipe, omit, site: settings, ...service } = planned;
     const { id, runtime, location, port } = built.find(([{ services }]) => services.includes(planned))?.[1] ?? asIs;
     const artifact = { id, runtime, location };
-    if (runtime !== null)
-      return { ...service, artifact, port: service.port ?? port ?? undefined, ...volumes.of(planned) };
-
     const output = new ServiceLog(claim, several ? [service.name] : []);
+    if (runtime !== null) {
+      const rules =
+        service.type === 'web' ? await output.during(() => serverRulesOf(source, service, output)) : undefined;
+      return { ...service, artifact, rules, port: service.port ?? port ?? undefined, ...volumes.of(planned) };
+    }
+
     const candidate = {
       source,
       appFolder: service.root,

@@ -88,7 +88,7 @@ test.each([
     'made/dist/client/assets/page.js': 'script',
   });
   expect(text).toBe(page);
-  if (page !== 'own') expect((await visit(`${url}assets/page.js`)).text).toBe('script');
+  if (page !== 'own') expect((await visit(url, '/assets/page.js')).text).toBe('script');
 });
 
 test("a Replit workspace is published as its artifacts say, with this machine's native packages", async () => {
@@ -119,7 +119,7 @@ test("a Replit workspace is published as its artifacts say, with this machine's 
   };
   const tool = await tarball({ name: 'tool', dependencies: { [native]: 'npm:ms@2' } });
   const { text, url, warnings } = await live('replit', files, { 'tool.tgz': tool });
-  expect([text, (await visit(`${url}login`)).text, warnings]).toEqual(['base /\n', 'a b1000', []]);
+  expect([text, (await visit(url, '/login')).text, warnings]).toEqual(['base /\n', 'a b1000', []]);
 });
 
 test("a server gets another host's redirects and headers, and its rewrites are named", async () => {
@@ -137,11 +137,11 @@ test("a server gets another host's redirects and headers, and its rewrites are n
       headers: [{ source: '/new/(.*)', headers: [{ key: 'X-Frame-Options', value: 'DENY' }] }],
     },
   });
-  expect(await visit(`${url}old/a?b=1`)).toMatchObject({ status: 308, headers: { location: '/new/a?b=1' } });
-  expect(await visit(`${url}new/a`)).toMatchObject({
+  expect(await visit(url, '/old/a?b=1')).toMatchObject({ status: 308, headers: { location: '/new/a?b=1' } });
+  expect(await visit(url, '/new/a')).toMatchObject({
     text: '/new/a',
     headers: { 'x-frame-options': 'DENY', 'x-own': '1' },
   });
-  expect((await visit(`${url}other`)).headers['x-frame-options']).toBe('app');
+  expect((await visit(url, '/other')).headers['x-frame-options']).toBe('app');
   expect(warnings).toEqual([{ code: 'rules_not_applied', message: expect.stringMatching(/rewrites of \/v1\S*, as/) }]);
 });

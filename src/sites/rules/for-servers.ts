@@ -1,8 +1,8 @@
 import type { Rules } from '../../contract/site.js';
-import type { Warning } from '../../contract/warnings.js';
 import { foldersUpFrom, type SourceFiles, within } from '../../plan/source-files.js';
 import type { Service } from '../../releases/service.js';
 import { takesAll } from '../open.js';
+import type { Reviewing } from '../review.js';
 import { MAX_STORED_BYTES, notApplied, rulesIn, sizeOf } from './gather.js';
 import { HOSTS } from './hosts.js';
 import { MAX_RULE_FILE_BYTES } from './lines.js';
@@ -10,10 +10,11 @@ import { RULE_FILES } from './notes.js';
 import { isRedirect, parseRedirects } from './redirects.js';
 
 /** The redirects and headers that a server's source states for other hosts. Rewrites are left to the server. */
-export async function gatherServerRules(
+export async function serverRulesOf(
   source: SourceFiles,
   { root, stripPath }: Pick<Service, 'root' | 'stripPath'>,
-): Promise<{ rules?: Rules; used: string[]; warnings: Warning[] }> {
+  { log, warn }: Pick<Reviewing, 'log' | 'warn'>,
+): Promise<Rules | undefined> {
   const own = ['public', 'static', 'client/public'].map((name) => within(root, name));
   // Rules above it speak of whole paths, which a server whose path is stripped does not see.
   const folders = [...own, ...(stripPath ? [root] : foldersUpFrom(root))];
@@ -45,6 +46,8 @@ export async function gatherServerRules(
       );
     if (redirects.length + headers.length > before) used.push(path);
   }
-  const rules = { redirects: redirects.join('\n') || undefined, headers: headers.join('\n') || undefined };
-  return { rules: used.length > 0 ? rules : undefined, used, warnings: notApplied(notes) };
+  for (const warning of notApplied(notes)) warn(warning);
+  if (used.length === 0) return undefined;
+  log(`Applying the rules in ${used.join(', ')}.\n`);
+  return { redirects: redirects.join('\n') || undefined, headers: headers.join('\n') || undefined };
 }
