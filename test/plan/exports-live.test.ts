@@ -52,6 +52,15 @@ describe('installs', () => {
     expect((await live('peers', files, { 'picky.tgz': picky })).text).toBe('2.1.1');
   });
 
+  test('with no lockfile, the app shares the version that its framework pins', async () => {
+    const files = {
+      'package.json': { dependencies: { ms: '^2.1.0', pinning: 'file:./pinning.tgz' } },
+      'server.js': serverSaying(`require('ms/package.json').version`),
+    };
+    const pinning = await tarball({ name: 'pinning', dependencies: { ms: '2.1.1' } });
+    expect((await live('pinned', files, { 'pinning.tgz': pinning })).text).toBe('2.1.1');
+  });
+
   test('scripts are told of their manager, and get the others that they call', async () => {
     const { text } = await live('agent', {
       'package.json': {

@@ -43,7 +43,7 @@ interface Clues {
 }
 
 const MANAGERS: Record<Name, (clues: Clues) => Promise<Omit<PackageManager, 'name' | 'reason'>>> = {
-  async npm({ root, read }) {
+  async npm({ root, has, read }) {
     const settings = await read('.npmrc');
     const hasList = root.json.allowScripts !== undefined || /^[ \t]*allow-scripts\b/m.test(settings);
     // npm 12 refuses these by default. Older versions pass over flags that they do not know.
@@ -53,6 +53,8 @@ const MANAGERS: Record<Name, (clues: Clues) => Promise<Omit<PackageManager, 'nam
     ];
     // --force accepts conflicts among peers. Unlike --legacy-peer-deps, it still installs the peers.
     const flags = ['--include=dev --force --engine-strict=false --no-audit --no-fund --loglevel=error', ...allowed];
+    // A framework that pins a package which the app also lists breaks on two copies of it.
+    if (!has('package-lock.json') && !has('npm-shrinkwrap.json')) flags.push('--prefer-dedupe');
     return { packages: [], install: `npm install ${flags.join(' ')}`, env: {} };
   },
 
