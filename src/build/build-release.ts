@@ -6,12 +6,11 @@ import type { PlannedService } from '../plan/plan.js';
 import { planApp } from '../plan/plan-app.js';
 import { SourceFiles } from '../plan/source-files.js';
 import { insertRelease, type Release, type ReleasedService } from '../releases/release.js';
-import { refuseUnappliedPasswords } from '../sites/passwords.js';
-import { reviewSite } from '../sites/review.js';
 import { serverRulesOf } from '../sites/rules/for-servers.js';
 import { artifactsFor, insertArtifacts, type MadeArtifact } from './artifacts.js';
 import { type BuildingWithDatabases, provideDatabase, withDatabase } from './database.js';
 import { buildsOf } from './inputs.js';
+import { reviewPlannedSite, reviewServers } from './review.js';
 
 /** A release, and the step that writes its rows if they are new. That step commits with whatever first names it. */
 export interface Candidate {
@@ -37,10 +36,7 @@ export async function buildRelease(
   );
   claim.log([...plan.notes, ''].join('\n'));
   for (const warning of plan.warnings) claim.warn(warning);
-  const web = plan.services.filter(({ type }) => type === 'web');
-  const rootsOf = (services: PlannedService[]) => services.map(({ root }) => root);
-  const [sites, servers] = [web.filter(({ site }) => site), web.filter(({ site }) => !site)];
-  if (servers.length > 0) await refuseUnappliedPasswords(source, rootsOf(servers), rootsOf(sites));
+  await reviewServers(source, plan);
 
   const several = plan.services.length > 1;
   // Files that are served as they are need no checkout, no runtime, and no write before the promotion.
@@ -56,30 +52,18 @@ export async function buildRelease(
   const volumes = await assignVolumes(database, claim.projectId, plan.services, source.manifest);
 
   async function released(planned: PlannedService): Promise<ReleasedService> {
-    const { recipe, omit, site: settings, ...service } = planned;
+    const { recipe, omit, site, ...service } = planned;
     const { id, runtime, location, port } = built.find(([{ services }]) => services.includes(planned))?.[1] ?? asIs;
     const artifact = { id, runtime, location };
-    const output = new ServiceLog(claim, several ? [service.name] : []);
     if (runtime !== null) {
+      const output = new ServiceLog(claim, several ? [service.name] : []);
       const rules =
         service.type === 'web' ? await output.during(() => serverRulesOf(source, service, output)) : undefined;
       return { ...service, artifact, rules, port: service.port ?? port ?? undefined, ...volumes.of(planned) };
     }
 
-    const candidate = {
-      source,
-      appFolder: service.root,
-      output: await open(location),
-      root: recipe.type === 'files' ? recipe.folder : '',
-      settings: settings ?? {},
-      omit,
-      path: service.path,
-      otherPaths: web
-        .filter((each) => each !== planned)
-        .flatMap(({ path = '/', morePaths = [] }) => [path, ...morePaths]),
-    };
-    const reviewing = { env: claim.env, log: output.log, warn: output.warn, hasLiveVersion };
-    return { ...service, artifact, site: await output.during(() => reviewSite(candidate, reviewing)) };
+    const reviewed = { source, plan, deployment: claim, hasLiveVersion };
+    return { ...service, artifact, site: await reviewPlannedSite(reviewed, planned, await open(location)) };
   }
 
   const release: Release = { id: newId('r'), services: [] };
