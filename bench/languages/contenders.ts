@@ -22,7 +22,7 @@ export const publishing =
     const version = `${project} ${round}`;
     const ms = await time(async () => {
       const { url, error } = await server.deploy(project, filesOf(version));
-      if (error) throw new Error(error.message);
+      if (error) throw new Error(`${error.message}\n${server.output().slice(-3000)}`);
       if (!(await visit(url, path)).text.includes(version)) throw new Error('The edit is not served.');
     });
     return settled(ms);
