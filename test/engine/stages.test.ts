@@ -1,9 +1,11 @@
 import { execa } from 'execa';
 import { beforeEach, expect, test } from 'vitest';
 import { nodeToolchain } from '../../src/plan/languages/toolchains.js';
+import { goLive } from '../plan/languages/live.js';
+import { serverSaying } from '../plan/sources.js';
 import { APP, evaluate, keeping, shell, testRuntime, workName } from '../runtimes/conformance-rig.js';
 import { folder } from '../support/folders.js';
-import { BASE, DOCKER, docker } from './engine.js';
+import { BASE, DOCKER, docker, engineServer } from './engine.js';
 
 const SETTINGS = { ...DOCKER, SHIPONCE_NODE_IMAGE: undefined };
 const [FULL, SMALL] = ['local/full:test', 'local/small:test'];
@@ -83,4 +85,12 @@ test.runIf(process.env.SHIPONCE_REGISTRY)('a base image whose tag has moved is p
   const plan = { toolchain: { ...toolchain, build: { image }, run: { image } }, build: [shell('test -e /compiler')] };
   await expect(rig.build(APP, plan)).rejects.toThrow('exit code 1');
   await expect.poll(() => rig.build(APP, plan).then(Boolean, () => false), { interval: 500 }).toBe(true);
+});
+
+test('an app whose container has changed no file at all can be published again', async () => {
+  const server = await engineServer(DOCKER);
+  for (const version of ['1', '2']) {
+    const files = { 'shiponce.json': '{ "start": "node app.js", "build": "true" }', 'app.js': serverSaying(version) };
+    expect(await (await goLive(server, 'quiet', files)).get()).toBe(version);
+  }
 });

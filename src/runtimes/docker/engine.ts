@@ -17,9 +17,15 @@ export async function openDocker(): Promise<Docker> {
   const docker = new Docker();
   const dial = docker.modem.dial.bind(docker.modem);
   docker.modem.dial = (options, callback) =>
-    dial(options, (error, result) => callback?.(error && 'syscall' in error ? unreachable(error) : error, result));
+    dial(options, (error, result) =>
+      callback?.(error && 'syscall' in error ? unreachable(error) : error, answerOf(options.path, result)),
+    );
   return docker;
 }
+
+/** The engine says `null` of a container that has changed nothing, and the client hands that on as bytes. */
+const answerOf = <T>(path: string, result: T) =>
+  /\/changes\??$/.test(path) && Buffer.isBuffer(result) ? null : result;
 
 function unreachable(error: Error): Error {
   const { syscall, code } = error as NodeJS.ErrnoException;
