@@ -2,12 +2,14 @@ import { useIsMutating, useQueryClient } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { type Publishing, usePublish } from '../../src/clients/react/index.js';
 import { previewNameOf } from '../../src/contract/preview-names.js';
+import { DatabaseTab } from '../database/database-tab.js';
 import { DeploymentTab } from '../history/deployment-tab.js';
 import { HistoryTab } from '../history/history-tab.js';
 import { Warnings } from '../history/warnings.js';
 import { LogsTab } from '../logs/logs-tab.js';
 import { PreviewsTab } from '../publish/previews-tab.js';
 import { PublishTab } from '../publish/publish-tab.js';
+import { RunsTab } from '../runs/runs-tab.js';
 import { useSession } from '../session/session.js';
 import { DomainsTab } from '../settings/domains-tab.js';
 import { EnvTab } from '../settings/env-tab.js';
@@ -26,6 +28,8 @@ const TABS = [
   { path: 'publish', label: 'Publish', beforeFirst: true, onPreview: true },
   { path: 'services', label: 'Services', onPreview: true },
   { path: 'history', label: 'History', onPreview: true },
+  { path: 'runs', label: 'Runs', onPreview: true },
+  { path: 'database', label: 'Database', onPreview: true },
   { path: 'snapshots', label: 'Snapshots', onPreview: true },
   { path: 'previews', label: 'Previews', beforeFirst: true },
   { path: 'logs', label: 'Logs', onPreview: true },
@@ -58,6 +62,8 @@ export function ProjectPage({ name, route: [tab = 'publish', id] }: { name: stri
           <ErrorsCard project={project} />
         </div>
       );
+    if (tab === 'runs') return <RunsTab project={project} />;
+    if (tab === 'database') return <DatabaseTab project={name} />;
     if (tab === 'snapshots') return <SnapshotsTab name={name} publishing={publishing} />;
     if (tab === 'logs') return <LogsTab project={project} service={id} />;
     return tab === 'domains' ? <DomainsTab name={name} /> : <SettingsTab project={project} />;

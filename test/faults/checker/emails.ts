@@ -4,7 +4,12 @@ import { broken, excused, HELD, heldIf } from './verdicts.js';
 /** A message that was sent, but not yet recorded as sent, goes again after this long. */
 const RESEND_MS = 60_000;
 
-const byDeployment = (emails) => groupBy(emails, ({ messageId }) => messageId.slice(1, messageId.indexOf('@')));
+/** Killed apps also cause emails on incidents, which are of no deployment. */
+const byDeployment = (emails) =>
+  groupBy(
+    emails.filter(({ messageId }) => !messageId.startsWith('<incident-')),
+    ({ messageId }) => messageId.slice(1, messageId.indexOf('@')),
+  );
 
 export const emails = {
   *'an email tells the owner of a real failure, once'({ emails, deployments, recipients, faults }) {
