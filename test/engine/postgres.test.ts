@@ -49,7 +49,7 @@ describe.skipIf(!BASE || !version)('databases in containers', () => {
       await once(neighbour, 'listening');
       expect(await ask(url, { host, port: neighbour.address().port })).toBe(false);
 
-      expect((await publish('drop table notes')).error).toMatchObject({ code: 'data_loss_refused', message: /2 rows/ });
+      expect((await publish('drop table notes')).error).toMatchObject({ code: 'data_loss_refused', message: expect.stringContaining('2 rows') });
       const [id] = await cluster();
       const { stdout: archive } = await execa(
         'docker',
