@@ -16,6 +16,7 @@ const WHAT_TO_TRY: Record<string, string> = {
   drop_not_confirmed:
     'Publish again with `base`, or with every file. Use allowDroppedServices only if the user asked to remove that part.',
   docker_required: 'Publish without a Dockerfile, or ask the user to install Docker on the server.',
+  toolchain_missing: OPERATOR,
   isolation_unavailable: OPERATOR,
   disk_full: OPERATOR,
   snapshot_failed: OPERATOR,

@@ -3,13 +3,15 @@
 /** Folders of dependencies and caches, which are made again. */
 export const DISPOSABLE_FOLDERS = new Set([
   ...['node_modules', '.git', '.npm', '.yarn', '.pnpm-store', '.cache', '.parcel-cache', '.turbo', '.vite'],
-  ...['.nuxt', '.svelte-kit', '.astro', '.angular', '.pm2'],
+  ...['.nuxt', '.svelte-kit', '.astro', '.angular', '.pm2', '.shiponce'],
   ...['__pycache__', '.venv', 'venv', '.pytest_cache', '.mypy_cache'],
 ]);
 
-/** Next.js caches pages all over its output, but a standalone server runs in a folder of it. */
+/** Frameworks' caches. Next.js has them all over its output, but a standalone server runs in a folder of it. */
+const CACHES = /\/\.next\/(?!standalone(\/|$))|\/(bootstrap\/cache|storage\/framework\/(views|cache))(\/|$)/;
+
 export const isDisposable = (path: string) =>
-  /\/\.next\/(?!standalone(\/|$))/.test(path) || path.split('/').some((name) => DISPOSABLE_FOLDERS.has(name));
+  CACHES.test(path) || path.split('/').some((name) => DISPOSABLE_FOLDERS.has(name));
 
 /** Programs load these by their real path, so they cannot be run from behind a link. */
 export const CODE = /\.([cm]?[jt]sx?|py|rb|php|sh|node|so|jar)$/i;
