@@ -69,6 +69,14 @@ describe('frameworks', () => {
   });
 });
 
+test('a build script that would run itself without end is refused', async () => {
+  const files = vite({ 'client/main.js': '' }, { scripts: { build: 'cd client && npm install && npm run build' } });
+  await expect(planned(files)).rejects.toThrow(/runs itself without end, since client\/ has no package\.json/);
+  await expect(
+    planned({ ...files, 'client/package.json': { scripts: { build: 'vite build' } } }),
+  ).resolves.toBeDefined();
+});
+
 describe('the version of Node', () => {
   test.each([
     [{ '.nvmrc': '\ufeff# ours\r\nv22.3.0\r\n' }, {}, 'node:22'],

@@ -1,5 +1,5 @@
-import { folderOf, type SourceFiles, within } from '../../source-files.js';
-import { type Package, readPackage } from './package-json.js';
+import { folderOf, foldersUpFrom, invalid, type SourceFiles, within } from '../../source-files.js';
+import { type Package, readPackage, scriptOf } from './package-json.js';
 
 const PATH = String.raw`["']?([\w.][\w./@-]{0,200})`;
 const CD = new RegExp(String.raw`(?:^|["'\s])cd +${PATH}`);
@@ -36,4 +36,23 @@ export async function enteredPackages(files: SourceFiles, app: Package, commands
     if (pkg) entered.push({ pkg, isInstalled: isInstalled || files.hasFolder(within(folder, 'node_modules')) });
   }
   return entered;
+}
+
+/**
+ * Throws if the build script runs itself without end. In a folder with no package.json, npm runs the script of the
+ * package above, and each round keeps a process until the machine's memory is gone.
+ */
+export function refuseEndlessBuild(files: SourceFiles, app: Package): void {
+  let cwd = app.folder;
+  for (const step of (scriptOf(app, 'build') ?? '').split('&&').map((each) => each.trim().slice(0, 1000))) {
+    const target = /^cd +([\w./@-]+)$/.exec(step)?.[1];
+    if (target) cwd = within(cwd, target);
+    // Any other step may move elsewhere, or make the missing file.
+    else if (!/^npm (install|i|ci|run build)( +--[\w=-]+)*$/.test(step) || /--(workspace|prefix)/.test(step)) return;
+    if (!step.startsWith('npm run build') || !files.hasFolder(cwd)) continue;
+    const owner = foldersUpFrom(cwd).find((folder) => files.has(within(folder, 'package.json')));
+    if (owner !== app.folder) continue;
+    const cause = cwd === app.folder ? '' : `, since ${cwd}/ has no package.json of its own`;
+    throw invalid(within(app.folder, 'package.json'), `its "build" script runs itself without end${cause}`);
+  }
 }

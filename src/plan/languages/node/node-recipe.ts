@@ -5,7 +5,7 @@ import { isIn, type SourceFiles, shown, within } from '../../source-files.js';
 import { nodeToolchain } from '../toolchains.js';
 import type { AppKind } from './app-kind.js';
 import { cachedInstall, customInstall, type Install, keyOf, restoreRunBits } from './dependencies.js';
-import { enteredPackages } from './entered-packages.js';
+import { enteredPackages, refuseEndlessBuild } from './entered-packages.js';
 import { frameworkOf } from './frameworks.js';
 import { wantedNode } from './node-version.js';
 import { type Package, scriptOf } from './package-json.js';
@@ -26,6 +26,7 @@ export async function nodeRecipe(files: SourceFiles, app: Package, kind: AppKind
   const { workspace, manager, scripts } = install;
   const site = 'outputs' in kind ? kind : undefined;
 
+  if (settings.build === undefined) refuseEndlessBuild(files, app);
   const build = buildSteps(install, kind, settings);
   let dependencies: StepsPlan['dependencies'] = null;
   if (settings.install) dependencies = customInstall(install, settings.install);
