@@ -15,7 +15,7 @@ export const RUN_COLUMNS = [
   'command',
   'deployment_id',
   'release_id',
-  'volume_id',
+  'volume_owner',
   'scope',
   'fence',
   'lease_until',

@@ -11,8 +11,8 @@ const LOOK_MS = 200;
  * Gives a deployment the volumes of these owners, or all of the project's data, to itself for as long as it has the claim. No run
  * starts on them any more, and those that are running get the drain period to end before they are stopped.
  */
-export async function clearRuns(deps: RunDeps, claim: Claim<string>, volumes: string[] | 'all'): Promise<void> {
-  if (volumes.length === 0) return;
+export async function clearRuns(deps: RunDeps, claim: Claim<string>, owners: string[] | 'all'): Promise<void> {
+  if (owners.length === 0) return;
   const { database, config } = deps;
   const { projectId: project_id, deploymentId: deployment_id, signal } = claim;
   await claim.write(async ({ db }) => {
@@ -24,7 +24,7 @@ export async function clearRuns(deps: RunDeps, claim: Claim<string>, volumes: st
     await db
       .insertInto('run_barriers')
       .values(
-        (volumes === 'all' ? [EVERY_RUN] : volumes).map((volume_id) => ({ project_id, deployment_id, volume_id })),
+        (owners === 'all' ? [EVERY_RUN] : owners).map((volume_owner) => ({ project_id, deployment_id, volume_owner })),
       )
       .onConflict((conflict) => conflict.doNothing())
       .execute();
@@ -32,7 +32,7 @@ export async function clearRuns(deps: RunDeps, claim: Claim<string>, volumes: st
 
   async function inTheWay(queries: Queries) {
     const running = await unfinishedRuns(queries, project_id).where('status', '=', 'running').execute();
-    return running.filter(({ volume_id }) => volumes === 'all' || volumes.includes(volume_id ?? ''));
+    return running.filter(({ volume_owner }) => owners === 'all' || owners.includes(volume_owner ?? ''));
   }
   const runs = await inTheWay(database);
   if (runs.length === 0) return;

@@ -45,7 +45,7 @@ export function startColumns(
     command: command ? new LogFilter(env).clean(labelOf(command)).slice(0, LONGEST_LABEL).toWellFormed() : null,
     deployment_id: deploymentId,
     release_id: release.id,
-    volume_id: ownerOf(service),
+    volume_owner: ownerOf(service),
     scope: runtime.scope,
     started_at: tx.now,
   } as const;
@@ -77,10 +77,10 @@ export async function isBarred(tx: Queries, project: ProjectRow, service: Releas
   if (project.claim_id === null) return false;
   const barrier = await tx.db
     .selectFrom('run_barriers')
-    .select('volume_id')
+    .select('volume_owner')
     .where('project_id', '=', project.id)
     .where('deployment_id', '=', project.claim_id)
-    .where('volume_id', 'in', [EVERY_RUN, ownerOf(service)])
+    .where('volume_owner', 'in', [EVERY_RUN, ownerOf(service)])
     .executeTakeFirst();
   return barrier !== undefined;
 }

@@ -23,7 +23,7 @@ export const runs = [
     command text,
     deployment_id text,
     release_id text,
-    volume_id text,
+    volume_owner text,
     scope text,
     fence bigint,
     lease_until bigint,
@@ -41,7 +41,7 @@ export const runs = [
   `create table run_barriers (
     project_id text not null references projects (id) on delete cascade,
     deployment_id text not null,
-    volume_id text not null,
-    primary key (project_id, deployment_id, volume_id)
+    volume_owner text not null,
+    primary key (project_id, deployment_id, volume_owner)
   )`,
 ];

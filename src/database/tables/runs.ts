@@ -35,7 +35,7 @@ interface Runs {
   /** Retention keeps this release while the run is running. */
   release_id: string | null;
   /** The owner of the volumes that it uses. */
-  volume_id: string | null;
+  volume_owner: string | null;
   /** `Runtime.scope` of the place where it runs. */
   scope: string | null;
   /** A release command is attended while the try with this fence has the claim, and any other run until `lease_until`. */
@@ -52,12 +52,12 @@ interface Runs {
   finished_at: number | null;
 }
 
-/** No run starts on the volume for as long as the deployment has the claim. */
+/** No run starts on these volumes for as long as the deployment has the claim. */
 interface RunBarriers {
   project_id: string;
   deployment_id: string;
   /** The volumes' owner, or `EVERY_RUN`. */
-  volume_id: string;
+  volume_owner: string;
 }
 
 export const EVERY_RUN = '*';
