@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import type { Publishing } from '../claim/publishing.js';
 import { lastLinesOf } from '../logs/buffer.js';
+import { withCrossDeviceFix } from '../logs/cross-device.js';
 import { LogFilter } from '../logs/filter.js';
 import { tagged } from '../logs/service-log.js';
 import { openEnv } from '../projects/env.js';
@@ -70,8 +71,9 @@ async function* followAll(deps: Deps, projectId: string, asked: Asked, follow: A
 async function* outputOf({ publishing, runtime }: Deps, { name, env, label }: Instance, { lines, follow }: Asked) {
   if (!name) return;
   const filter = new LogFilter(openEnv(publishing.keyring, env));
-  for await (const piece of runtime.running.output(name, { lines, follow })) yield label(filter.write(piece));
-  yield label(filter.end());
+  for await (const piece of runtime.running.output(name, { lines, follow }))
+    yield label(withCrossDeviceFix(filter.write(piece)));
+  yield label(withCrossDeviceFix(filter.end()));
 }
 
 async function liveInstances({ publishing }: Deps, projectId: string, asked: Asked) {

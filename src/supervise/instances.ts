@@ -2,6 +2,7 @@ import type { UpdateObject } from 'kysely';
 import type { Database, Queries } from '../database/database.js';
 import type { InstanceRow } from '../database/tables/routing.js';
 import type { Tables } from '../database/tables.js';
+import { withCrossDeviceFix } from '../logs/cross-device.js';
 import { LogFilter } from '../logs/filter.js';
 import type { Env } from '../projects/env.js';
 import { lockProject } from '../projects/rows.js';
@@ -72,5 +73,5 @@ export async function readOutput(running: Running, name: string, env: Env): Prom
   let output = '';
   for await (const piece of running.output(name, { lines: OUTPUT_LINES }))
     output = (output + filter.write(piece)).slice(-OUTPUT_CHARACTERS);
-  return (output + filter.end()).toWellFormed();
+  return withCrossDeviceFix(output + filter.end()).toWellFormed();
 }

@@ -1,5 +1,6 @@
 import type { DeploymentError } from '../../contract/deployments.js';
 import { placeOf } from '../../contract/failure-text.js';
+import { CROSS_DEVICE, CROSS_DEVICE_FIX } from '../../logs/cross-device.js';
 import { OUT_OF_MEMORY } from '../../watch/incidents.js';
 import { missingModule } from './missing-module.js';
 import { missingVariable } from './missing-variable.js';
@@ -60,6 +61,7 @@ export async function diagnose(text: string, places: Places, envNames: string[])
   if (errorAt < 0) return {};
 
   const stated = lines[errorAt] ?? '';
+  if (CROSS_DEVICE.test(stated)) return { cause: 'code_error', ...place, fix: CROSS_DEVICE_FIX };
   const cause = SYNTAX_ERROR.test(stated) ? 'syntax_error' : TYPE_ERROR.test(stated) ? 'type_error' : 'code_error';
   const what = { syntax_error: 'the syntax', type_error: 'the type error', code_error: 'the error' }[cause];
   return { cause, ...place, fix: `Correct ${what} ${place ? `at ${placeOf(place)}` : 'that the output shows'}.` };
