@@ -1,9 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { projectOn } from '../snapshots/rig.js';
 import { testServer } from '../support/server.js';
 import { visit } from '../support/visit.js';
 
-// Each app stores the note that is posted to /api/notes in two ways, and gives both lists and its version for a GET.
+// Each app stores the note that is posted to /api/notes in one or two ways, and gives the lists and its version for a GET.
 
 const IN_FULL = Boolean(process.env.SHIPONCE_TEST_IN_FULL);
 const packageOf = (scripts, dependencies) => JSON.stringify({ scripts, dependencies });
@@ -51,10 +52,32 @@ const express = (version) => ({
       .listen(process.env.PORT);`,
 });
 
+const drizzle = (version) => ({
+  'package.json': packageOf(
+    { start: 'node server.js' },
+    { express: '^5', pg: '^8', 'drizzle-orm': '*', 'drizzle-kit': '*' },
+  ),
+  'drizzle.config.js': `module.exports = {
+    dialect: 'postgresql', schema: './schema.js', dbCredentials: { url: process.env.DATABASE_URL } };`,
+  // Each version adds a column, so the app works only if its migration ran.
+  'schema.js': `
+    const { pgTable, text } = require('drizzle-orm/pg-core');
+    exports.notes = pgTable('notes', { note: text(), ${Array.from({ length: version }, (_, n) => `v${n}: text()`)} });`,
+  'server.js': `
+    const db = require('drizzle-orm/node-postgres').drizzle(process.env.DATABASE_URL);
+    const { notes } = require('./schema.js');
+    require('express')()
+      .post('/api/notes', async (request, response) =>
+        response.json(await db.insert(notes).values({ note: request.query.note }).returning()))
+      .get('/api/notes', async (_, response) =>
+        response.json({ version: ${version}, lists: [(await db.select().from(notes)).map(({ note }) => note)] }))
+      .listen(process.env.PORT);`,
+});
+
 const next = (version) => ({
   'package.json': packageOf(
     { build: 'next build', start: 'next start' },
-    { next: '^15', react: '^19', 'react-dom': '^19' },
+    { next: '^16', react: '^19', 'react-dom': '^19' },
   ),
   'notes.json': '[]',
   'lib/store.js': STORE,
@@ -70,16 +93,19 @@ const upload = (note) => ({
   body: `--b\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n${note}\r\n--b--\r\n`,
 });
 
+const REPUBLISHES = IN_FULL ? 30 : 3;
+
 // The real apps install their packages from the registry.
-test.each(Object.entries(IN_FULL ? { plain, express, next } : { plain }))(
-  'the %s app keeps every acknowledged write through republishes and SIGKILLs in the hand-over',
+test.each(Object.entries(IN_FULL ? { plain, express, drizzle, next } : { plain }))(
+  'the %s app keeps every acknowledged write through republishes, restores and SIGKILLs in both',
   { timeout: IN_FULL ? 3_600_000 : 120_000 },
-  async (_name, app) => {
+  async (name, app) => {
     let server = await testServer();
+    const shop = () => projectOn(server, 'shop');
     const { url, error } = await server.deploy('shop', app(0));
     expect(error).toBeNull();
 
-    const acknowledged = [];
+    let acknowledged = [];
     let writing = true;
     async function write(writer) {
       for (let n = 0; writing; n++) {
@@ -91,25 +117,71 @@ test.each(Object.entries(IN_FULL ? { plain, express, next } : { plain }))(
     }
     const writers = ['a', 'b'].map(write);
 
+    /** Waits for writes that were sent after this call, and gives them. Each writer may have one under way. */
+    async function newWrites() {
+      const from = acknowledged.length;
+      const later = () =>
+        ['a', 'b'].flatMap((writer) =>
+          acknowledged
+            .slice(from)
+            .filter((note) => note.startsWith(writer))
+            .slice(1),
+        );
+      await expect.poll(() => later().length).toBeGreaterThan(0);
+      return later();
+    }
+
+    /** Those of the notes that any of the app's lists lacks. */
+    async function missing(notes, version) {
+      const expected = [...notes];
+      const stored = JSON.parse((await visit(url, '/api/notes')).text);
+      expect(stored.version).toBe(version);
+      const lists = stored.lists.map((each) => new Set(each));
+      return expected.filter((note) => lists.some((list) => !list.has(note)));
+    }
+
+    async function killAfter(id, line, ms) {
+      const log = async () => (await server.api('GET', `/v1/deployments/${id}/logs`)).body;
+      await expect.poll(log, { interval: IN_FULL ? 50 : 10, timeout: 600_000 }).toMatch(line);
+      await delay(ms);
+      await server.stop('SIGKILL');
+      server = await testServer(server.env);
+    }
+
+    async function republish(version) {
+      await newWrites();
+      const { id } = (await server.publish('shop', app(version))).body.deployment;
+      // Each kill comes a little further into the hand-over. An app with no files overlaps its next version.
+      if (version % 2 === 1)
+        await killAfter(id, name === 'drizzle' ? 'Starting the app' : 'so visitors are held', (version - 1) * 8);
+      expect((await server.finished(id)).error).toBeNull();
+      expect(await missing(acknowledged, version)).toEqual([]);
+    }
+
+    async function restoreAndUndo(version) {
+      const before = [...acknowledged];
+      const snapshot = await shop().take();
+      const between = await newWrites();
+      const { id, number } = await shop().start('restore', { snapshotId: snapshot.id });
+      await killAfter(id, 'held while the data is replaced', (version - 2) * 15);
+      expect((await server.finished(id)).error).toBeNull();
+      expect(await missing([...before, ...(await newWrites())], version)).toEqual([]);
+      const undone = await missing(acknowledged, version);
+      expect(undone).toEqual(expect.arrayContaining(between));
+
+      const present = (await shop().list()).snapshots.find((each) => each.before === number);
+      expect((await shop().change('restore', { snapshotId: present.id })).error).toBeNull();
+      expect(await missing([...before, ...undone], version)).toEqual([]);
+      // What was written between the two restores is rightly gone.
+      await newWrites();
+      acknowledged = [...before, ...undone];
+    }
+
     try {
-      for (let version = 1; version <= (IN_FULL ? 30 : 3); version++) {
-        const before = acknowledged.length;
-        await expect.poll(() => acknowledged.length).toBeGreaterThan(before);
-        const { id } = (await server.publish('shop', app(version))).body.deployment;
-        if (version % 2 === 1) {
-          const log = async () => (await server.api('GET', `/v1/deployments/${id}/logs`)).body;
-          await expect.poll(log, { interval: 10, timeout: 600_000 }).toContain('so visitors are held');
-          // Each kill comes a little further into the hand-over.
-          await delay((version - 1) * 8);
-          await server.stop('SIGKILL');
-          server = await testServer(server.env);
-        }
-        expect((await server.finished(id)).error).toBeNull();
-        const expected = [...acknowledged];
-        const stored = JSON.parse((await visit(url, '/api/notes')).text);
-        expect(stored.version).toBe(version);
-        for (const list of stored.lists.map((each) => new Set(each)))
-          expect(expected.filter((note) => !list.has(note))).toEqual([]);
+      for (let version = 1; version <= REPUBLISHES; version++) {
+        await republish(version);
+        if (version % 10 === 2) await restoreAndUndo(version);
+        if (IN_FULL) console.info(`${name}: ${version} republishes, ${acknowledged.length} writes kept`);
       }
     } finally {
       writing = false;
