@@ -2,10 +2,10 @@ import { execaSync } from 'execa';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { nameOf } from '../../src/clients/cli/folder-project.js';
-import { typed } from '../../src/clients/cli/output.js';
 import { startDisplay } from '../../src/clients/cli/progress.js';
 import { count, duration, size } from '../../src/clients/cli/values.js';
 import { projectNameSchema } from '../../src/contract/names.js';
+import { shellWord } from '../../src/files/shell-word.js';
 import { plain } from '../../src/logs/plain-text.js';
 
 const seeded = { seed: 1, numRuns: 300 };
@@ -57,7 +57,7 @@ test("other people's text cannot drive the terminal", () => {
 
 test('a name in a suggested command reaches the program as it was', () => {
   const names = ['shop', 'My Café App', "it's $HOME", '`echo x`; y', '~', '*'];
-  const { stdout } = execaSync('sh', ['-c', `printf '%s\\n' ${names.map(typed).join(' ')}`]);
+  const { stdout } = execaSync('sh', ['-c', `printf '%s\\n' ${names.map(shellWord).join(' ')}`]);
   expect(stdout.split('\n')).toEqual(names);
 });
 

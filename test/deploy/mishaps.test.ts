@@ -130,6 +130,7 @@ test('a volume that cannot be removed keeps no other from it, and is tried again
       config: { silentGatewaySeconds: 600 },
       publishing: { slugHoldMs: 0 },
       runtime: { volumes: { remove } },
+      databases: { remove: async () => {} },
       logger: pino({ level: 'silent' }),
     }).then(() => db.selectFrom('projects').select('id').execute());
 

@@ -8,7 +8,7 @@ test('what an app writes outlasts its containers', { timeout }, async () => {
   await keepsWhatItWrites(await engineServer(process.env.SHIPONCE_REGISTRY ? SWARM : DOCKER));
 });
 
-test.runIf(process.env.SHIPONCE_TEST_IN_FULL)('`volume` takes over what a container has', { timeout }, async () => {
+test('`volume` takes over what a container has', { timeout }, async () => {
   await declaresVolumes(await engineServer(DOCKER));
 });
 

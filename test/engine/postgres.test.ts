@@ -49,11 +49,20 @@ describe.skipIf(!BASE || !version)('databases in containers', () => {
       await once(neighbour, 'listening');
       expect(await ask(url, { host, port: neighbour.address().port })).toBe(false);
 
-      expect((await publish('drop table notes')).error).toMatchObject({ code: 'data_loss_refused', message: expect.stringContaining('2 rows') });
+      expect((await publish('drop table notes')).error).toMatchObject({
+        code: 'data_loss_refused',
+        message: expect.stringContaining('2 rows'),
+      });
       const [id] = await cluster();
       const { stdout: archive } = await execa(
         'docker',
-        ['exec', id, 'pg_dump', '--format=custom', await ask(url, { env: 'DATABASE_URL' })],
+        [
+          'exec',
+          id,
+          'pg_dump',
+          '--format=custom',
+          (await ask(url, { env: 'DATABASE_URL' })).replace(host, '127.0.0.1'),
+        ],
         { encoding: 'buffer', stripFinalNewline: false },
       );
       expect(await tenant.database.upload('app', Buffer.from(archive))).toMatchObject({ tables: 1 });

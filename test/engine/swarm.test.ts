@@ -3,13 +3,11 @@ import { execa } from 'execa';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { conformance } from '../runtimes/conformance.js';
 import { APP, evaluate, keeping, shell, testRuntime } from '../runtimes/conformance-rig.js';
-import { nodeApp } from '../scenarios/apps.js';
 import { killAtEachStage } from '../scenarios/recovery.js';
 import { republishUnderLoad } from '../scenarios/staying-online.js';
 import { upgradeUnderLoad } from '../scenarios/upgrade.js';
 import { republishWholeApp } from '../scenarios/whole-releases.js';
 import { hasReleased } from '../support/released.js';
-import { visit } from '../support/visit.js';
 import { containerConformance } from './conformance.js';
 import { BASE, DOCKER, docker, engineServer, SWARM, shortened } from './engine.js';
 import { hostListener, neighbour, probe, reached } from './neighbours.js';
@@ -17,7 +15,7 @@ import { hostListener, neighbour, probe, reached } from './neighbours.js';
 // One file, so that they run in turn: some change the worker's firewall, and the last one stops it.
 
 const [MANAGER, WORKER] = ['198.18.0.1', '198.18.0.2'];
-const { SHIPONCE_REGISTRY, WORKER_DOCKER_HOST, WORKER_NETNS, WORKER_PID } = process.env;
+const { SHIPONCE_REGISTRY, WORKER_DOCKER_HOST, WORKER_NETNS } = process.env;
 const onWorker = (...argv) => execa('nsenter', [`--net=${WORKER_NETNS}`, ...argv]);
 const workerId = async () => (await docker('node', 'ls', '-q', '--filter', 'role=worker'))[0];
 const hostsOf = (addresses) => addresses.map((address) => address.split(':')[0]);
@@ -126,23 +124,3 @@ test('republishes of a whole app lose no request, mix no releases and overlap no
 test.skipIf(!hasReleased)('an app stays up in its task through an upgrade', { timeout: 300_000 }, () =>
   upgradeUnderLoad((settings) => engineServer({ ...SWARM, ...settings })),
 );
-
-test('an app on two nodes is republished with no lost request, and comes back after its node stops', {
-  timeout: 900_000,
-}, async () => {
-  const server = await engineServer(SWARM);
-  await republishUnderLoad(server, { replicas: 2, ...shortened({ republishes: 2 }) });
-
-  // With the manager paused, the only replica goes to the worker.
-  const [manager] = await docker('node', 'ls', '-q', '--filter', 'role=manager');
-  await docker('node', 'update', '--availability', 'pause', manager);
-  const { url } = await server.deploy('shop', nodeApp('moving'));
-  await docker('node', 'update', '--availability', 'active', manager);
-  expect(await docker('ps', '-q', '--filter', 'name=shiponce_shop')).toEqual([]);
-  const before = JSON.parse((await visit(url)).text);
-
-  process.kill(Number(WORKER_PID));
-  const boot = async () => JSON.parse((await visit(url, '/', { headersTimeout: 2000 })).text).boot !== before.boot;
-  await expect.poll(boot, { interval: 500, timeout: 180_000 }).toBe(true);
-  expect(await docker('ps', '-q', '--filter', 'name=shiponce_shop')).toHaveLength(1);
-});

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
-import { WebSocket } from 'ws';
+import type { WebSocket } from 'ws';
 import type { LocalLogin } from '../../config/local-login.js';
 import {
   ATTACH_PATH,
@@ -23,7 +23,7 @@ const { stdin, stdout, stderr } = process;
  * the reader of the output went first, as `head` does.
  */
 export async function attach(login: LocalLogin, project: string, request: CommandRequest, inTerminal: boolean) {
-  const socket = open(login, project);
+  const socket = await open(login, project);
   const tell = (message: AttachMessage) => socket.send(JSON.stringify(message));
   const size = () => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 });
   const resize = () => tell({ type: 'resize', ...size() });
@@ -101,7 +101,8 @@ export async function attach(login: LocalLogin, project: string, request: Comman
   }
 }
 
-function open({ url, token }: LocalLogin, project: string): WebSocket {
+async function open({ url, token }: LocalLogin, project: string): Promise<WebSocket> {
+  const { WebSocket } = await import('ws');
   const path = ATTACH_PATH.replace('{project}', encodeURIComponent(project));
   return new WebSocket(url.replace(/\/+$/, '') + path, {
     headers: { authorization: `Bearer ${token}`, 'shiponce-client': 'cli' },

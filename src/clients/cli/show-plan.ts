@@ -4,11 +4,7 @@ import { join, resolve } from 'node:path';
 import type { Command, RuntimeName } from '../../contract/release.js';
 import { readLink } from '../../files/read-link.js';
 import { plain } from '../../logs/plain-text.js';
-import { asDockerfile } from '../../plan/as-dockerfile.js';
-import { planDatabase } from '../../plan/database/plan-database.js';
 import type { Plan, PlannedService } from '../../plan/plan.js';
-import { planApp } from '../../plan/plan-app.js';
-import { SourceFiles } from '../../plan/source-files.js';
 import type { Entry } from '../../sources/manifest.js';
 import { scan } from '../folder/scan.js';
 import { walk } from '../folder/walk.js';
@@ -45,7 +41,7 @@ export async function showPlan(directory: string, options: Options): Promise<Rep
     return { json: { services, notes: plan.notes }, text: plain([...plan.notes, ...lines].join('\n')), warnings };
   }
 
-  const dockerfile = dockerfileOf(plan, options.service);
+  const dockerfile = await dockerfileOf(plan, options.service);
   if (options.dockerfile === '-') return { json: { dockerfile }, text: dockerfile.trimEnd(), warnings };
   const path = resolve(root, options.dockerfile === true ? 'Dockerfile' : options.dockerfile);
   await writeFile(path, dockerfile, { flag: 'wx' }).catch((error) => {
@@ -69,6 +65,10 @@ async function planOf(root: string, runtime: RuntimeName): Promise<Plan> {
     ...links.map((path) => [path.normalize(), { link: readLink(root, path) }] as const),
   ]);
   const places = new Map(files.map(([path, hash]) => [hash, join(root, path)]));
+  // Loaded only now, since the planner is large and no other command needs it.
+  const { SourceFiles } = await import('../../plan/source-files.js');
+  const { planApp } = await import('../../plan/plan-app.js');
+  const { planDatabase } = await import('../../plan/database/plan-database.js');
   const source = new SourceFiles('', manifest, async (hash) => places.get(hash) ?? '');
   return planDatabase(source, await planApp(source, { runtime, envNames: [] }), { env: {}, hasOnlyFiles: false });
 }
@@ -100,7 +100,8 @@ function summaryOf({ name, type, path, recipe, site, start, releaseCommand, sche
   };
 }
 
-function dockerfileOf({ services }: Plan, name: string | undefined): string {
+async function dockerfileOf({ services }: Plan, name: string | undefined): Promise<string> {
+  const { asDockerfile } = await import('../../plan/as-dockerfile.js');
   const servers = services.filter(({ recipe, start }) => recipe.type === 'steps' && start);
   const service = name
     ? services.find((each) => each.name === name)
