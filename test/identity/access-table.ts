@@ -10,7 +10,7 @@ const hidden = { stranger: NOT_FOUND, outOfScope: NOT_FOUND };
 const strangersOwn = (stranger) => ({ stranger, outOfScope: NOT_FOUND });
 const anyToken = (answer) => ({ stranger: answer, outOfScope: answer });
 const wholeAccount = (stranger) => ({ stranger, outOfScope: FORBIDDEN });
-const noDatabase = { ...wholeAccount(NOT_FOUND), owner: '404 no_database' };
+const noDatabase = { ...hidden, owner: '404 no_database' };
 const adminOnly = { ...anyToken(FORBIDDEN), admin: true };
 
 /**

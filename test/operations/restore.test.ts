@@ -72,7 +72,7 @@ test('a data folder in use, and another secret key, are refused', async () => {
 });
 
 test('apps that ran in containers are not moved to the process runtime unasked', async () => {
-  const docker = async (content) => [String(await content.toArray()).replace('"process"', '"docker"')];
+  const docker = async (content) => [String(Buffer.concat(await content.toArray())).replace('"process"', '"docker"')];
   const path = await altered((name, content) => (name === 'contents.json' ? docker(content) : null));
   const env = { SHIPONCE_DATA_DIR: folder(), DOCKER_HOST: `unix://${folder()}/none.sock` };
   expect((await cliUser(env)(['restore', path])).stderr).toContain('Set SHIPONCE_RUNTIME');

@@ -41,7 +41,10 @@ describe.skipIf(!hasPostgres)('an app that uses PostgreSQL', () => {
   test('a release command that fails or destroys data leaves the live database alone, until that is allowed', async () => {
     const url = await withNotes('guarded');
     const failed = await server.deploy('guarded', databaseApp('delete from notes; select nonsense'));
-    expect(failed.error).toMatchObject({ code: 'release_command_failed', message: expect.stringMatching(/untouched.*nonsense/s) });
+    expect(failed.error).toMatchObject({
+      code: 'release_command_failed',
+      message: expect.stringMatching(/untouched.*nonsense/s),
+    });
     const dropping = folder(databaseApp('alter table notes drop body'));
     const refused = await cli()(['publish', dropping, '-p', 'guarded']);
     expect(refused.stderr).toMatch(
