@@ -98,7 +98,7 @@ function forgetProcesses(database: Database): Promise<string> {
       .execute();
     await db
       .updateTable('projects')
-      .set((eb) => ({ owner: null, heartbeat_at: null, fence: eb('fence', '+', 1) }))
+      .set((eb) => ({ owner: null, heartbeat_at: null, claim_fence: eb('claim_fence', '+', 1) }))
       .where('owner', 'is not', null)
       .execute();
     for (const table of ['gateways', 'instances', 'collection_pauses', 'restores', 'file_locks'] as const)

@@ -178,7 +178,7 @@ export function holdClaim<Release>(
     accountId: picked.project.account_id,
     projectId: picked.project.id,
     project: picked.project.name,
-    fence: picked.project.fence,
+    fence: picked.project.claim_fence,
     try: tries,
     source,
     slug,
@@ -249,7 +249,7 @@ export function holdClaim<Release>(
       return write(async (tx, project) => {
         await tx.db
           .updateTable('projects')
-          .set({ owner: null, heartbeat_at: null, fence: project.fence + 1 })
+          .set({ owner: null, heartbeat_at: null, claim_fence: project.claim_fence + 1 })
           .where('id', '=', project.id)
           .execute();
         await updateDeployment(tx)

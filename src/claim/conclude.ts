@@ -42,7 +42,7 @@ export async function finish(publishing: Publishing, tx: Queries, project: Proje
       next_id: null,
       owner: null,
       heartbeat_at: null,
-      fence: eb('fence', '+', 1),
+      claim_fence: eb('claim_fence', '+', 1),
     }))
     .where('id', '=', project.id)
     .execute();

@@ -19,7 +19,7 @@ export const grantClaim = prepared(({ db, now }, { projectId, deploymentId, numb
       next_id: null,
       owner: null,
       heartbeat_at: null,
-      fence: eb('fence', '+', 1),
+      claim_fence: eb('claim_fence', '+', 1),
     }))
     .set({ last_number: number, slug })
     .where('id', '=', projectId)

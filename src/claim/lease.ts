@@ -20,11 +20,11 @@ export class Lease {
   readonly #ended = new AbortController();
   /** Aborts when the claim is lost or given up. */
   readonly signal = this.#ended.signal;
-  readonly #mine: { id: string; claim_id: string; fence: number };
+  readonly #mine: { id: string; claim_id: string; claim_fence: number };
   readonly #held: HeldLease;
 
   constructor({ database, heartbeatMs, leaseMs }: Publishing, { project, deployment, renewedAt }: PickedUp) {
-    this.#mine = { id: project.id, claim_id: deployment.id, fence: project.fence };
+    this.#mine = { id: project.id, claim_id: deployment.id, claim_fence: project.claim_fence };
     this.#held = holdLease({
       lengthMs: leaseMs,
       renewEveryMs: heartbeatMs,

@@ -95,7 +95,7 @@ async function take(
   const renewedAt = performance.now();
   const project = await tx.db
     .updateTable('projects')
-    .set((eb) => ({ owner: seeker.owner, heartbeat_at: tx.now, fence: eb('fence', '+', 1) }))
+    .set((eb) => ({ owner: seeker.owner, heartbeat_at: tx.now, claim_fence: eb('claim_fence', '+', 1) }))
     .where('id', '=', candidate.id)
     .where('claim_id', '=', candidate.claim_id)
     .where(isOwnerless(publishing, seeker))

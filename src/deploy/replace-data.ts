@@ -101,7 +101,7 @@ export async function undoReplacement(
   const { database } = hosting;
   if (!(await readRestore(database, projectId))) return;
   await holdingData(hosting, projectId, signal, async (hold) => {
-    const restore = await hold.write(async (tx, { claim_id, fence }) => {
+    const restore = await hold.write(async (tx, { claim_id, claim_fence: fence }) => {
       const row = await readRestore(tx, projectId);
       if (!row || (row.deployment_id === claim_id && fence !== givingUp?.fence)) return undefined;
       await tx.db.deleteFrom('instances').where('deployment_id', '=', row.deployment_id).execute();

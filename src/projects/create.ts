@@ -17,7 +17,7 @@ const lockOrInsert = prepared(({ db, now }, row: Pick<ProjectRow, 'id' | 'accoun
     .insertInto('projects')
     .values({ ...row, created_at: now })
     .onConflict((conflict) =>
-      conflict.columns(['account_id', 'name']).doUpdateSet((eb) => ({ fence: eb.ref('projects.fence') })),
+      conflict.columns(['account_id', 'name']).doUpdateSet((eb) => ({ claim_fence: eb.ref('projects.claim_fence') })),
     )
     .returningAll(),
 );

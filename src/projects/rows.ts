@@ -13,7 +13,7 @@ export interface ProjectRef {
 const locking = (tx: Queries) =>
   tx.db
     .updateTable('projects')
-    .set((eb) => ({ fence: eb.ref('fence') }))
+    .set((eb) => ({ claim_fence: eb.ref('claim_fence') }))
     .returningAll();
 
 /** Every step that touches a project's other rows begins here, so such steps take turns. */

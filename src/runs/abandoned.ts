@@ -19,7 +19,7 @@ export async function endAbandoned(deps: RunDeps): Promise<void> {
     .where('status', '=', 'running')
     .where(sql<boolean>`case kind
       when 'release' then not exists (
-        select 1 from projects p where p.id = runs.project_id and p.claim_id = runs.deployment_id and p.fence = runs.fence)
+        select 1 from projects p where p.id = runs.project_id and p.claim_id = runs.deployment_id and p.claim_fence = runs.fence)
       else lease_until <= ${overdue} end`)
     .execute();
   if (abandoned.length === 0) return;

@@ -7,7 +7,7 @@ export const workOfRun = (id: string) => `${id}-1`;
 export async function readWorkInUse({ db, now }: Database): Promise<Set<string>> {
   const claimed = await db
     .selectFrom('projects')
-    .select(['claim_id', 'fence'])
+    .select(['claim_id', 'claim_fence'])
     .where('claim_id', 'is not', null)
     .execute();
   const runs = await db
@@ -17,7 +17,7 @@ export async function readWorkInUse({ db, now }: Database): Promise<Set<string>>
     .where('lease_until', '>', now)
     .execute();
   return new Set([
-    ...claimed.map(({ claim_id, fence }) => `${claim_id}-${fence}`),
+    ...claimed.map(({ claim_id, claim_fence: fence }) => `${claim_id}-${fence}`),
     ...runs.map(({ id }) => workOfRun(id)),
   ]);
 }

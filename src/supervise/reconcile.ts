@@ -44,7 +44,7 @@ export async function reconcile(hosting: Hosting, retirement: Retirement): Promi
 async function forgetObsolete({ database }: Hosting): Promise<void> {
   const isObsolete = sql<boolean>`not exists (
     select 1 from projects p where p.id = instances.project_id and (p.live_id = instances.deployment_id
-      or (p.claim_id = instances.deployment_id and p.fence = instances.fence)))`;
+      or (p.claim_id = instances.deployment_id and p.claim_fence = instances.fence)))`;
   const obsolete = await database.db
     .selectFrom('instances')
     .select('project_id')

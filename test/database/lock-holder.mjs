@@ -15,7 +15,7 @@ const lockAndKeep = (onAsked) =>
     setImmediate(onAsked);
     await db
       .updateTable('projects')
-      .set((eb) => ({ fence: eb.ref('fence') }))
+      .set((eb) => ({ claim_fence: eb.ref('claim_fence') }))
       .execute();
     await new Promise(() => {});
   });

@@ -16,7 +16,7 @@ const SCHEMA = `
       to_jsonb(old), to_jsonb(new));
     return null;
   end $$;
-  ${trigger('project', 'update on projects', changed('claim_id', 'next_id', 'live_id', 'owner', 'fence'))}
+  ${trigger('project', 'update on projects', changed('claim_id', 'next_id', 'live_id', 'owner', 'claim_fence'))}
   ${trigger('created', 'insert on deployments')}
   ${trigger('status', 'update on deployments', changed('status'))}
   ${trigger('addresses', 'update on instances', changed('addresses'))}

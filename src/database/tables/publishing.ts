@@ -14,7 +14,7 @@ interface Projects {
   live_id: string | null;
   owner: string | null;
   heartbeat_at: number | null;
-  fence: Generated<number>;
+  claim_fence: Generated<number>;
   last_number: Generated<number>;
   /** Sealed JSON. */
   env: string | null;

@@ -53,7 +53,7 @@ export function timelineOf(history) {
   for (const row of claims) {
     const holder = deployments.get(row.new.claim_id);
     if (holder) holder.claimed ??= row;
-    if (holder && row.new.owner && row.new.fence !== row.old.fence) holder.pickUps.push(row);
+    if (holder && row.new.owner && row.new.claim_fence !== row.old.claim_fence) holder.pickUps.push(row);
   }
   const promotions = claims
     .filter((row) => row.new.live_id !== row.old.live_id)
