@@ -3,6 +3,7 @@ import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import type { ArtifactRow } from '../database/tables/releases.js';
 import { together } from '../files/together.js';
+import { openLogins } from '../identity/registry-logins.js';
 import { ServiceLog } from '../logs/service-log.js';
 import type { Built } from '../runtimes/runtime.js';
 import type { Building } from './building.js';
@@ -70,7 +71,10 @@ async function make(building: Building, build: Build, suffix: string, log: (text
     checkout: (directory: string) => sources.checkout(accountId, manifest, directory),
   };
   const storeOutput = (directory: string) => sources.addDirectory(accountId, directory);
-  const built = await runtime.artifacts.build({ ...workOf(claim, suffix), log, signal, source, storeOutput }, recipe);
+  const logins = recipe.type === 'steps' ? undefined : await openLogins(building.database, keyring, accountId);
+  const { adaptation } = build.services[0] ?? {};
+  const job = { ...workOf(claim, suffix), log, signal, source, storeOutput, logins, adaptation };
+  const built = await runtime.artifacts.build(job, recipe);
 
   const inputs =
     'identity' in built && recipe.type === 'image' ? keyring.digest([build.inputs, built.identity]) : build.inputs;

@@ -1,4 +1,5 @@
-import { assignVolumes } from '../data/volumes.js';
+import { assignAllVolumes } from '../data/named-volumes.js';
+import { sealed } from '../data/service-env.js';
 import type { Queries } from '../database/database.js';
 import { newId } from '../database/ids.js';
 import { ServiceLog } from '../logs/service-log.js';
@@ -6,6 +7,7 @@ import type { PlannedService } from '../plan/plan.js';
 import { planApp } from '../plan/plan-app.js';
 import { SourceFiles } from '../plan/source-files.js';
 import { insertRelease, type Release, type ReleasedService } from '../releases/release.js';
+import { isFromCompose } from '../releases/service.js';
 import { serverRulesOf } from '../sites/rules/for-servers.js';
 import { artifactsFor, insertArtifacts, type MadeArtifact } from './artifacts.js';
 import { type BuildingWithDatabases, provideDatabase, withDatabase } from './database.js';
@@ -20,10 +22,12 @@ export interface Candidate {
 
 /** Turns a source into a release: plans it, builds what has changed, and reviews its sites. */
 export async function buildRelease(
-  building: BuildingWithDatabases & { hasLiveVersion: boolean },
+  building: BuildingWithDatabases & { live: Release | undefined },
   digest: string,
 ): Promise<Candidate> {
-  const { sources, runtime, claim, database, hasLiveVersion } = building;
+  const { sources, runtime, claim, database, keyring, live } = building;
+  const hasLiveVersion = live !== undefined;
+  const isLiveFromCompose = isFromCompose(live?.services);
   const open = async (files: string) =>
     new SourceFiles(files, await sources.manifest(claim.accountId, files), (hash) =>
       sources.localPath(claim.accountId, hash),
@@ -32,7 +36,12 @@ export async function buildRelease(
   const plan = await withDatabase(
     building,
     source,
-    await planApp(source, { runtime: runtime.name, envNames: Object.keys(claim.env) }),
+    await planApp(source, {
+      runtime: runtime.name,
+      env: claim.env,
+      envNames: Object.keys(claim.env),
+      isLiveFromCompose,
+    }),
   );
   claim.log([...plan.notes, ''].join('\n'));
   for (const warning of plan.warnings) claim.warn(warning);
@@ -49,17 +58,26 @@ export async function buildRelease(
       several,
     )),
   ];
-  const volumes = await assignVolumes(database, claim.projectId, plan.services, source.manifest);
+  const volumes = await assignAllVolumes(database, claim.projectId, plan.services, source.manifest);
 
   async function released(planned: PlannedService): Promise<ReleasedService> {
-    const { recipe, omit, site, ...service } = planned;
+    const { recipe, omit, site, adaptation, volumeNames, ...service } = sealed(keyring, planned);
+    // An add-on's image is brought up to date by a publish that changes something else.
+    const followsTag = recipe.type === 'image' && !recipe.image.includes('@') && !service.addon;
     const { id, runtime, location, port } = built.find(([{ services }]) => services.includes(planned))?.[1] ?? asIs;
     const artifact = { id, runtime, location };
     if (runtime !== null) {
       const output = new ServiceLog(claim, several ? [service.name] : []);
       const rules =
         service.type === 'web' ? await output.during(() => serverRulesOf(source, service, output)) : undefined;
-      return { ...service, artifact, rules, port: service.port ?? port ?? undefined, ...volumes.of(planned) };
+      return {
+        ...service,
+        artifact,
+        rules,
+        port: service.port ?? port ?? undefined,
+        ...volumes.of(planned),
+        ...(followsTag && { followsTag }),
+      };
     }
 
     const reviewed = { source, plan, deployment: claim, hasLiveVersion };

@@ -21,11 +21,18 @@ export function buildsOf(
 ): Build[] {
   const builds = new Map<string, Build>();
   for (const service of services) {
-    const { recipe, omit } = service;
+    const { recipe, omit, adaptation } = service;
     const whole = omit.length === 0;
     const manifest = recipe.type === 'image' ? new Map() : whole ? source.manifest : without(source.manifest, omit);
     const files = manifest === source.manifest ? source.digest : sha256(encodeManifest(manifest));
-    const inputs = keyring.digest([recipe, files, runtime.name, claim.trust, readsEnv(recipe) && claim.env]);
+    const inputs = keyring.digest([
+      recipe,
+      files,
+      runtime.name,
+      claim.trust,
+      readsEnv(recipe) && claim.env,
+      ...(adaptation ? [adaptation] : []),
+    ]);
     const build: Build = builds.get(inputs) ?? { inputs, recipe, manifest, services: [] };
     build.services.push(service);
     builds.set(inputs, build);

@@ -8,6 +8,7 @@ import { toDeployment } from '../projects/deployment-views.js';
 import { openEnv } from '../projects/env.js';
 import { type Held, lockExisting, type ProjectRef, readHeld } from '../projects/rows.js';
 import { reserveSlug } from '../projects/slugs.js';
+import { followsTags } from '../releases/release.js';
 import type { DeploymentOptions } from './claim.js';
 import { conclude } from './conclude.js';
 import { grantClaim, type IntentWithData, insertDeployment } from './grant.js';
@@ -137,7 +138,9 @@ async function decide(
 
   const isWantedAnyway = request.force || request.options?.restart;
   if (!running && live && matches(live) && !isWantedAnyway && ((await publishing.isHealthy?.(tx, live.id)) ?? true)) {
-    return { outcome: 'alreadyLive', deployment: view(live) };
+    // Only a pull can tell whether a tag has moved.
+    if (intent.kind !== 'publish' || !(await followsTags(tx, live.release_id)))
+      return { outcome: 'alreadyLive', deployment: view(live) };
   }
 
   const [won] = await grantClaim(tx, {

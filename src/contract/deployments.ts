@@ -70,12 +70,16 @@ export const sourceSchema = z.union(
     z.strictObject({ files: inlineFilesSchema }),
     z.strictObject({ digest: digestSchema }),
     z.strictObject({
+      image: z.string().max(512).describe('A ready-made image, run as it is.'),
+      port: z.int().min(1).max(65_535).optional().describe('Where it listens. Default: the port that it exposes.'),
+    }),
+    z.strictObject({
       base: digestSchema.describe("An earlier source, such as a deployment's, that these files are laid over."),
       files: inlineFilesSchema,
       remove: z.array(z.string()).optional(),
     }),
   ],
-  'Send { files: { path: text or { base64 } } }, the same with the { base } that it changes, or { digest } from POST /v1/sources',
+  'Send { files: { path: text or { base64 } } }, the same with the { base } that it changes, { image: name }, or { digest } from POST /v1/sources',
 );
 export type Source = z.infer<typeof sourceSchema>;
 

@@ -8,6 +8,7 @@ export * from './incidents.js';
 export * from './names.js';
 export * from './plans.js';
 export * from './projects.js';
+export * from './registries.js';
 export * from './runs.js';
 export * from './services.js';
 export * from './snapshots.js';

@@ -2,7 +2,8 @@ import type { PlanAnswer } from './plans.js';
 import type { LiveService } from './services.js';
 
 /** Whether it has a process of its own, which prints output and can be restarted. */
-export const hasProcess = (service: LiveService) => !service.static && service.type !== 'schedule';
+export const hasProcess = (service: LiveService) =>
+  !service.static && service.type !== 'schedule' && service.type !== 'job';
 
 /** What a service is, in the words that every client uses: `site at /`, `worker`. */
 export function roleOf({ type, static: isSite, paths, schedule }: Omit<LiveService, 'state'>): string {

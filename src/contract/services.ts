@@ -4,7 +4,7 @@ export const serviceNameSchema = z.string().min(1).max(100).describe("One of the
 
 export const serviceSchema = z.object({
   name: z.string(),
-  type: z.enum(['web', 'worker', 'private', 'schedule']),
+  type: z.enum(['web', 'worker', 'private', 'schedule', 'job']),
   static: z.boolean().describe('Whether it is served from files, and so has no process and no output.'),
   paths: z.array(z.string()).describe('The prefixes that a web service answers.'),
   schedule: z.object({ cron: z.string(), timeZone: z.string() }).nullable(),

@@ -16,6 +16,7 @@ import { keptFiles } from './migrations/012-kept-files.js';
 import { databases } from './migrations/013-databases.js';
 import { snapshots } from './migrations/014-snapshots.js';
 import { watch } from './migrations/015-watch.js';
+import { registryLogins } from './migrations/016-registry-logins.js';
 
 /** SQL that both databases accept, or code for what SQL cannot say. A released migration never changes; add another. */
 const MIGRATIONS: (string | ((tx: Queries) => Promise<void>))[][] = [
@@ -34,6 +35,7 @@ const MIGRATIONS: (string | ((tx: Queries) => Promise<void>))[][] = [
   databases,
   snapshots,
   watch,
+  registryLogins,
 ];
 
 export const PRESENT_SCHEMA = MIGRATIONS.length;

@@ -4,6 +4,7 @@ import type { DomainTables } from './tables/domains.js';
 import type { FileTables } from './tables/files.js';
 import type { NotificationTables } from './tables/notifications.js';
 import type { PublishingTables } from './tables/publishing.js';
+import type { RegistryTables } from './tables/registries.js';
 import type { ReleaseTables } from './tables/releases.js';
 import type { RoutingTables } from './tables/routing.js';
 import type { RunTables } from './tables/runs.js';
@@ -15,6 +16,7 @@ import type { WatchTables } from './tables/watch.js';
 export type Tables = AccountTables &
   AppDatabaseTables &
   PublishingTables &
+  RegistryTables &
   ReleaseTables &
   FileTables &
   RoutingTables &

@@ -40,10 +40,20 @@ export async function changesOf(
     return !!live && !!before && !options.force && isDeepStrictEqual(howItRuns(live, before), howItRuns(next, service));
   }
   const isAskedToRestart = ({ name }: ReleasedService) => options.restart === true || options.restart === name;
-  const kept = sound.filter((instance) => {
-    const service = serviceNamed(next, instance.service);
-    return service && isUnchanged(service) && !isAskedToRestart(service);
-  });
+  const staying = new Set(
+    next.release.services
+      .filter((service) => isUnchanged(service) && !isAskedToRestart(service))
+      .filter((service) => !keepsRunning(service) || sound.some((instance) => instance.service === service.name))
+      .map(({ name }) => name),
+  );
+  // A proxy such as nginx looks a name up only once, so a service is replaced with any instance that it waits for.
+  const waitsForNew = ({ after = [] }: ReleasedService) =>
+    next.release.services.some(
+      (other) => after.includes(other.name) && keepsRunning(other) && !staying.has(other.name),
+    );
+  for (const _ of next.release.services)
+    for (const service of next.release.services) if (waitsForNew(service)) staying.delete(service.name);
+  const kept = sound.filter((instance) => staying.has(instance.service));
   const needsNew = ({ name }: ReleasedService) => !kept.some(({ service }) => service === name);
 
   const commandOf = (service?: ReleasedService) => JSON.stringify([service?.artifact.id, service?.releaseCommand]);
@@ -54,6 +64,7 @@ export async function changesOf(
     .filter(
       (service) =>
         !isUnchanged(service) ||
+        waitsForNew(service) ||
         (keepsRunning(service) && needsNew(service)) ||
         commandOf(service) !== commandOf(serviceNamed(live, service.name)),
     )
@@ -69,8 +80,9 @@ export async function changesOf(
 
 /** All that an instance can tell of its release. Where it is routed to, and the project's link, are not among it. */
 function howItRuns(deployed: Deployed, released: ReleasedService): unknown {
-  const { title, service, ...spec } = specOf(deployed, released, '');
-  const { path, morePaths, stripPath, schedule, launcher, releaseCommand, ...own } = service;
+  const { title, service, env, peers, ...spec } = specOf(deployed, released, '');
+  const { path, morePaths, stripPath, schedule, launcher, releaseCommand, after, sealed, ...own } = service;
+  const given = [!own.withoutProjectEnv && env, own.hosts || own.addon ? peers.length > 0 : peers, sealed?.digest];
   // As JSON, since a release that was read back lacks the keys whose value was undefined.
-  return JSON.parse(JSON.stringify([spec, own]));
+  return JSON.parse(JSON.stringify([spec, own, given]));
 }

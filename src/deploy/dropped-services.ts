@@ -46,7 +46,7 @@ export async function refuseDroppedServices(
   live: Deployed | undefined,
 ): Promise<void> {
   if (!claim.options.keepServices || !live || claim.source === null) return;
-  const { plan } = await planSource(hosting, claim, claim.source);
+  const { plan } = await planSource(hosting, claim, claim.source, live.release.services);
   const dropped = droppedServices(live.release.services, plan.services);
   if (dropped.length === 0) return;
   const fix = `Send the whole app, or only the changes with deployment ${live.deploymentId} as their base. If the user wants that part gone, publish again with allowDroppedServices.`;

@@ -26,7 +26,7 @@ export async function dryRun(
   const env = openEnv(keyring, project?.env ?? null);
   const live = project ? await liveServices(database, project) : [];
 
-  const { source, plan: detected } = await planSource(deps, { ...ref, env }, digest);
+  const { source, plan: detected } = await planSource(deps, { ...ref, env }, digest, live);
   const plan = await withDatabase(
     { ...deps, database, claim: { projectId: project?.id ?? '', env } },
     source,

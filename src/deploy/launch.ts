@@ -34,7 +34,7 @@ export async function launch(
     });
   }
 
-  const rollout = new Rollout(hosting, retirement, claim, next, toStart);
+  const rollout = new Rollout(hosting, retirement, claim, next, changes);
   const ofType = (type: ReleasedService['type']) => toStart.filter((service) => service.type === type);
   const makeWayForData = () => rollout.makeWayForData(live, outgoing, [...toStart, ...toPrepare]);
   let letThrough: (() => Promise<void>) | undefined;
@@ -51,7 +51,7 @@ export async function launch(
       outgoing.filter((service) => service.type === 'private' && hasSuccessor(service)),
       ofType('private'),
     );
-    await rollout.start(ofType('private'));
+    await rollout.start(ofType('private').filter((service) => !rollout.waitsForJob(service)));
     const { undo } = early ?? (await tryOut());
     for (const service of toPrepare) {
       await rollout.runReleaseCommand(service).catch(async (error) => {
@@ -61,6 +61,7 @@ export async function launch(
     }
     // A release command may have made the folder's first data.
     if (toPrepare.length > 0) await makeWayForData();
+    await rollout.start(ofType('private'));
     await rollout.start(ofType('web'));
     await checkPages(hosting, claim, release, live, rollout.addressesByService());
     const unshared = await rollout.withUnsharedFiles(ofType('web'));

@@ -66,7 +66,7 @@ async function release(hosting: Hosting, retirement: Retirement, claim: Claim<st
   await refuseDroppedServices(hosting, claim, live);
   // A container's first diff is slow, so it is begun beside the build. The look that counts reports any failure.
   if (live && hosting.runtime.name !== 'process') freshWrites(hosting, projectId).catch(() => {});
-  const make = async () => (await reuse(hosting, claim)) ?? (await build(hosting, claim, source, live !== undefined));
+  const make = async () => (await reuse(hosting, claim)) ?? (await build(hosting, claim, source, live?.release));
   if (!options.snapshotId && !options.copyData && !options.uploadId) {
     if (kind === 'rollback') await offerSnapshot(hosting, claim);
     return launch(hosting, retirement, claim, await withSnapshotFirst(hosting, claim, make), live);
@@ -114,14 +114,14 @@ async function obstacleTo({ runtime }: Hosting, { services }: Release): Promise<
   return undefined;
 }
 
-async function build(hosting: Hosting, claim: Claim<string>, source: string, hasLiveVersion: boolean) {
+async function build(hosting: Hosting, claim: Claim<string>, source: string, live: Release | undefined) {
   const { keyring, limitsOf } = hosting.publishing;
   const seconds = (await limitsOf?.(claim.accountId))?.buildSeconds;
   const overdue = new AbortController();
   const timer = seconds ? setTimeout(() => overdue.abort(), Math.min(seconds * 1000, 2 ** 31 - 1)) : undefined;
   const signal = AbortSignal.any([claim.signal, overdue.signal]);
   try {
-    return await buildRelease({ ...hosting, keyring, claim, signal, hasLiveVersion }, source);
+    return await buildRelease({ ...hosting, keyring, claim, signal, live }, source);
   } catch (error) {
     if (!overdue.signal.aborted) throw error;
     throw new ShiponceError(

@@ -13,12 +13,13 @@ import { clearRuns } from '../runs/clear.js';
 import { runReleaseCommand } from '../runs/release-command.js';
 import { labelOf } from '../runtimes/commands.js';
 import type { InstanceSpec, InstanceState } from '../runtimes/runtime.js';
-import { type Deployed, specOf } from '../supervise/deployed.js';
+import { type Deployed, serviceNamed, specOf } from '../supervise/deployed.js';
 import { endInstance } from '../supervise/end-instance.js';
 import type { Hosting } from '../supervise/hosting.js';
 import { readOutput } from '../supervise/instances.js';
 import { GRACE_SECONDS, type Retirement } from '../supervise/retirement.js';
 import { startReady } from '../supervise/start.js';
+import type { Changes } from './changes.js';
 import { withFreshWrites, withVolumes } from './live-files.js';
 import { holderOfPort, pauseLive } from './make-way.js';
 import { register, withdraw } from './rows.js';
@@ -30,18 +31,21 @@ export class Rollout {
   /** The names of the live services that were stopped, and the owners of the data that this deployment has to itself. */
   readonly #stopped = new Set<string>();
   readonly #cleared = new Set<string>();
+  /** By service: the starts and the release commands that have begun. */
+  readonly #starts = new Map<string, Promise<void>>();
+  readonly #commands = new Map<string, Promise<void>>();
 
   constructor(
     private readonly hosting: Hosting,
     private readonly retirement: Retirement,
     private readonly claim: Claim<string>,
     private readonly next: Deployed,
-    private readonly toStart: ReleasedService[],
+    private readonly changes: Changes,
   ) {}
 
   /** Records the release and the instances to come, and moves the deployment on to `releasing`. */
   register(record: Candidate['record']): Promise<void> {
-    const specs = this.toStart.map((service) => this.#specOf(service));
+    const specs = this.changes.toStart.map((service) => this.#specOf(service));
     return this.claim.built(this.next.release.id, async (tx) => {
       await record?.(tx);
       await register(tx, this.claim, this.hosting.runtime.scope, specs);
@@ -106,6 +110,7 @@ export class Rollout {
     await together(services, { signal: this.claim.signal }, async (service) => {
       const { name } = this.#specOf(service);
       this.addresses.delete(name);
+      this.#starts.delete(service.name);
       await markReady(this.hosting.database, name, null);
       await endInstance(this.hosting, name, service.type === 'web' ? 1 : GRACE_SECONDS, wanted(service));
     });
@@ -126,45 +131,86 @@ export class Rollout {
     );
   }
 
-  async runReleaseCommand(service: ReleasedService): Promise<void> {
+  /** Runs it once, however often it is asked for. */
+  runReleaseCommand(service: ReleasedService): Promise<void> {
+    return once(this.#commands, service.name, () => this.#runReleaseCommand(service));
+  }
+
+  /** Starts or runs what a service waits for, whether or not its turn has come. */
+  async #prepareFor({ after = [] }: ReleasedService, signal: AbortSignal): Promise<void> {
+    const { toStart, toPrepare, outgoing } = this.changes;
+    await together(
+      [...toPrepare, ...toStart].filter(({ name }) => after.includes(name)),
+      { signal },
+      async (other, signal) => {
+        if (other.type === 'job') return this.runReleaseCommand(other);
+        if (other.type === 'worker')
+          await this.makeWay(
+            outgoing.filter(({ name }) => name === other.name),
+            [other],
+          );
+        await this.start([other], signal);
+      },
+    );
+  }
+
+  /** Whether it waits for a release command, directly or through other services. */
+  waitsForJob(service: ReleasedService): boolean {
+    const awaited = new Set(service.after);
+    const { services } = this.next.release;
+    for (const name of awaited) for (const each of serviceNamed(this.next, name)?.after ?? []) awaited.add(each);
+    return services.some(({ name, type }) => type === 'job' && awaited.has(name));
+  }
+
+  async #runReleaseCommand(service: ReleasedService): Promise<void> {
     const { releaseCommand: command } = service;
     if (!command) return;
+    await this.#prepareFor(service, this.claim.signal);
     const output = this.#logOf(service);
     output.log(`Running the release command.\n$ ${labelOf(command)}\n`);
     const job = { next: this.next, service, command, name: this.#specOf(service, 'c').name, log: output.log };
     await output.during(() => runReleaseCommand(this.hosting, this.claim, job));
   }
 
-  /** Starts them side by side, and resolves once all are ready. */
-  start(services: ReleasedService[]): Promise<void> {
-    return together(services, { signal: this.claim.signal }, (service, signal) =>
-      this.#explaining(service, async (spec, log) => {
-        const tenant = tenantOf(spec.projectId, this.next.release, service);
-        const start = () => startReady(this.hosting, tenant, spec, { signal, log, warn: this.claim.warn });
-        log('Starting the app.\n');
-        const addresses = await start().catch(async (error) => {
-          const holder = await holderOfPort(this.hosting, this.claim, error);
-          if (holder === undefined) throw error;
-          log('The app needs the port of its previous version, so visitors are held while its instance is replaced.\n');
-          this.#stopped.add(holder);
-          await pauseLive(this.hosting, this.claim, [holder]);
-          await this.retirement.retireAtOnce(spec.projectId, signal, (instance) => instance.service === holder);
-          return start();
-        });
-        log(service.type === 'worker' ? 'The worker stays up.\n' : 'The app answers.\n');
-        this.addresses.set(spec.name, addresses);
+  /** Starts those that are not started yet side by side, each after what it waits for, and resolves once all are ready. */
+  start(services: ReleasedService[], signal = this.claim.signal): Promise<void> {
+    return together(services, { signal }, (service, signal) =>
+      once(this.#starts, service.name, async () => {
+        await this.#prepareFor(service, signal);
+        await this.#startNow(service, signal);
       }),
     );
   }
 
+  #startNow(service: ReleasedService, signal: AbortSignal): Promise<void> {
+    return this.#explaining(service, async (spec, log) => {
+      const tenant = tenantOf(spec.projectId, this.next.release, service);
+      const start = () => startReady(this.hosting, tenant, spec, { signal, log, warn: this.claim.warn });
+      log('Starting the app.\n');
+      const addresses = await start().catch(async (error) => {
+        const holder = await holderOfPort(this.hosting, this.claim, error);
+        if (holder === undefined) throw error;
+        log('The app needs the port of its previous version, so visitors are held while its instance is replaced.\n');
+        this.#stopped.add(holder);
+        await pauseLive(this.hosting, this.claim, [holder]);
+        await this.retirement.retireAtOnce(spec.projectId, signal, (instance) => instance.service === holder);
+        return start();
+      });
+      log(service.type === 'worker' ? 'The worker stays up.\n' : 'The app answers.\n');
+      this.addresses.set(spec.name, addresses);
+    });
+  }
+
   addressesByService(): Map<string, string[]> {
-    return new Map(this.toStart.map((service) => [service.name, this.addresses.get(this.#specOf(service).name) ?? []]));
+    return new Map(
+      this.changes.toStart.map((service) => [service.name, this.addresses.get(this.#specOf(service).name) ?? []]),
+    );
   }
 
   /** One that was ready early may have ended while the others started. */
   async confirmRunning(): Promise<void> {
-    if (this.toStart.length < 2) return;
-    await together(this.toStart, { signal: this.claim.signal }, (service) =>
+    if (this.changes.toStart.length < 2) return;
+    await together(this.changes.toStart, { signal: this.claim.signal }, (service) =>
       this.#explaining(service, async ({ name }) => {
         const state = await this.hosting.runtime.running.inspect(name);
         if (state?.running) return;
@@ -181,7 +227,7 @@ export class Rollout {
     const { database } = this.hosting;
     const names = await withdraw(database, this.claim);
     await Promise.all(
-      this.toStart.map(async (service) => {
+      this.changes.toStart.map(async (service) => {
         const { name } = this.#specOf(service);
         // One that is ready and runs alone may be in the middle of a job or a write.
         const runsAlone = service.type !== 'web' || this.#cleared.has(ownerOf(service));
@@ -215,6 +261,12 @@ export class Rollout {
   #logOf({ name }: ReleasedService): ServiceLog {
     return new ServiceLog(this.claim, this.next.release.services.length > 1 ? [name] : []);
   }
+}
+
+function once(begun: Map<string, Promise<void>>, name: string, work: () => Promise<void>): Promise<void> {
+  const result = begun.get(name) ?? work();
+  begun.set(name, result);
+  return result;
 }
 
 function reasonToStop({ type }: ReleasedService): string {

@@ -10,7 +10,14 @@ export const buildCodes = {
   release_command_failed: { status: 422, meaning: 'The release command failed, so the new version was not started.' },
   start_failed: { status: 422, meaning: 'The app exited before it answered. The message ends with its last output.' },
   health_check_failed: { status: 422, meaning: 'The app ran but did not answer HTTP where it was expected.' },
-  docker_required: { status: 422, meaning: 'A Dockerfile needs a Docker engine, and the server has none.' },
+  docker_required: {
+    status: 422,
+    meaning: 'A Dockerfile, an image or a compose file needs a Docker engine, and the server has none.',
+  },
+  compose_refused: {
+    status: 422,
+    meaning: 'The compose file has a setting that would break isolation, or that is not read. The message names it.',
+  },
   toolchain_missing: {
     status: 422,
     meaning: "The `process` runtime's machine lacks the app's language. The message says how to get it.",

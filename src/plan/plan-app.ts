@@ -1,5 +1,6 @@
-import type { RuntimeName } from '../contract/release.js';
 import type { Warning } from '../contract/warnings.js';
+import { withAddons } from './addons.js';
+import { type ComposeChoice, planWithCompose } from './formats/compose/choose.js';
 import { findServices } from './layouts/find-services.js';
 import type { Layout } from './layouts/layout.js';
 import { leftOver } from './layouts/left-over.js';
@@ -8,18 +9,26 @@ import { withOmissions } from './omit.js';
 import type { Plan } from './plan.js';
 import { type Draft, planServices } from './plan-services.js';
 import { withPublicVariables } from './public-variables.js';
-import { readSettings, SETTINGS_FILE, type Services } from './settings.js';
+import { readSettings, SETTINGS_FILE, type Services, type Settings } from './settings.js';
 import { isIn, type SourceFiles, shown } from './source-files.js';
 
-export interface PlanContext {
-  runtime: RuntimeName;
+export interface PlanContext extends ComposeChoice {
   /** The names of the project's variables. */
   envNames: string[];
 }
 
 /** Decides what a source is, from its manifest and its files' text. It runs none of the source's code. */
 export async function planApp(files: SourceFiles, context: PlanContext): Promise<Plan> {
-  const { own, services: declared, database } = await readSettings(files);
+  const settings = await readSettings(files);
+  const { own, services, database, compose, addons } = settings;
+  const byFolders = () => planFolders(files, context, settings);
+  const isDescribed = compose === false || services || Object.keys(own).length > 0;
+  const plan = await (isDescribed ? byFolders() : planWithCompose(files, compose, context, byFolders));
+  return withAddons({ ...plan, database: database ?? plan.database }, addons, context);
+}
+
+async function planFolders(files: SourceFiles, context: PlanContext, settings: Settings): Promise<Plan> {
+  const { own, services: declared, database, addons } = settings;
   const layout: Layout = declared
     ? { services: declared, notes: [], warnings: [] }
     : await findServices({ files, ...context }, own);
@@ -28,7 +37,7 @@ export async function planApp(files: SourceFiles, context: PlanContext): Promise
 
   const notes = [...layout.notes, ...describe(drafts)];
   if (!declared && JSON.stringify(Object.values(layout.services)) !== JSON.stringify([own])) {
-    notes.push(`This ${SETTINGS_FILE} would say the same:\n${asFile(layout.services, database)}`);
+    notes.push(`This ${SETTINGS_FILE} would say the same:\n${asFile(layout.services, { database, ...addons })}`);
   }
   const warnings = [
     ...layout.warnings,
@@ -79,10 +88,12 @@ function describe(drafts: Draft[]): string[] {
 }
 
 /** With a line for each service. */
-function asFile(services: Services, database: Plan['database']): string {
+function asFile(services: Services, others: object): string {
   const lines = Object.entries(services).map(
     ([name, settings]) => `    "${name}": ${JSON.stringify(settings, null, 1).replace(/\n */g, ' ')}`,
   );
-  const more = database === undefined ? '' : `,\n  "database": ${JSON.stringify(database)}`;
+  const more = Object.entries(others)
+    .map(([name, value]) => (value === undefined ? '' : `,\n  "${name}": ${JSON.stringify(value)}`))
+    .join('');
   return `{\n  "services": {\n${lines.join(',\n')}\n  }${more}\n}`;
 }

@@ -172,6 +172,11 @@ const services = z
   .refine((all) => Object.keys(all).length > 0, 'must hold at least one service')
   .refine((all) => Object.keys(all).length <= MAX_SERVICES, `an app has at most ${MAX_SERVICES} services`);
 
+const addon = (title: string) =>
+  z
+    .union([z.boolean(), fields.image], 'must be true, false or the name of an image')
+    .describe(`Whether the app gets a ${title} server, or the image to run as that.`);
+
 export const settingsSchema = settingsOf({
   $schema: z.string().describe('Where editors find this schema.'),
   ...fields,
@@ -179,9 +184,20 @@ export const settingsSchema = settingsOf({
   database: z
     .union([z.literal('postgres'), z.literal(false)], 'must be "postgres" or false')
     .describe('Whether the app gets a PostgreSQL database. Default: it is detected.'),
+  redis: addon('Redis'),
+  valkey: addon('Valkey'),
+  mysql: addon('MySQL'),
+  mongodb: addon('MongoDB'),
+  compose: z
+    .union([z.boolean(), inside(), z.array(inside()).min(1).max(10)])
+    .describe(
+      'The compose file to run, several to merge, true for the usual one, or false for none. Default: it is detected.',
+    ),
 })
-  .superRefine(({ $schema, services, database, ...own }, context) => {
+  .superRefine(({ $schema, services, database, redis, valkey, mysql, mongodb, compose, ...own }, context) => {
     const [stray] = Object.keys(own);
+    if (compose && (services || stray))
+      context.addIssue(`"${stray ?? 'services'}" cannot stand beside "compose". Say it in the compose file`);
     if (services && stray) context.addIssue(`"${stray}" cannot stand beside "services". Move it into one of them`);
     else refuseConflicts(own, context);
   })
@@ -196,9 +212,17 @@ const parseJson = (text: string) =>
 
 export async function readSettings(files: SourceFiles, folder = '') {
   const written = (await files.parsed(within(folder, SETTINGS_FILE), settingsSchema, parseJson)) ?? {};
-  const { $schema, services, database, ...own } = written;
-  return { own: own satisfies ServiceSettings, services, database };
+  const { $schema, services, database, redis, valkey, mysql, mongodb, compose, ...own } = written;
+  return {
+    own: own satisfies ServiceSettings,
+    services,
+    database,
+    compose: typeof compose === 'string' ? [compose] : compose,
+    addons: { redis, valkey, mysql, mongodb },
+  };
 }
+
+export type Settings = Awaited<ReturnType<typeof readSettings>>;
 
 /** The contents of `shiponce.schema.json`. */
 export function settingsJsonSchema(): string {

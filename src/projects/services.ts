@@ -25,7 +25,10 @@ export function outlineOf(service: Service & { site?: object }): Omit<LiveServic
 /** A service of the live release, given that release's instances. */
 export function describeService(service: ReleasedService, instances: Instance[]): LiveService {
   const own = instances.filter((each) => each.service === service.name);
-  return { ...outlineOf(service), state: service.type === 'schedule' ? 'scheduled' : conditionOf(own) };
+  return {
+    ...outlineOf(service),
+    state: service.type === 'schedule' || service.type === 'job' ? 'scheduled' : conditionOf(own),
+  };
 }
 
 export async function liveServices(queries: Queries, project: ProjectRow): Promise<ReleasedService[]> {

@@ -20,6 +20,8 @@ export interface ReleasedService extends Service {
   mounts?: { id: string; path: string }[];
   /** Set if it runs an image that was not built from the source. */
   readyMade?: boolean;
+  /** Set if that image was named by a tag, which may have moved since. */
+  followsTag?: boolean;
 }
 
 /** The services that a deployment makes live together, with that deployment's env. */
@@ -29,7 +31,8 @@ export interface Release {
 }
 
 /** Whether it has an instance for as long as its release is live. */
-export const keepsRunning = (service: ReleasedService) => !service.site && service.type !== 'schedule';
+export const keepsRunning = (service: ReleasedService) =>
+  !service.site && service.type !== 'schedule' && service.type !== 'job';
 
 /** Safe to repeat, as a commit whose answer was lost is. */
 export async function insertRelease({ db }: Queries, projectId: string, { id, services }: Release): Promise<void> {
@@ -78,4 +81,9 @@ export async function readReleases({ db }: Queries, ids: (string | null)[]): Pro
 
 export async function readRelease(queries: Queries, id: string | null): Promise<Release | undefined> {
   return (await readReleases(queries, [id])).get(id);
+}
+
+/** Whether publishing the same files again may give other images than this release has. */
+export async function followsTags(queries: Queries, id: string | null): Promise<boolean> {
+  return (await readRelease(queries, id))?.services.some(({ followsTag }) => followsTag) ?? false;
 }

@@ -1,4 +1,5 @@
 import type { Command } from '../contract/release.js';
+import type { AddonName } from './addons.js';
 
 /** The name of a project's service when it has only one. */
 export const ONLY_SERVICE = 'web';
@@ -7,7 +8,8 @@ export const ONLY_SERVICE = 'web';
 export interface Service {
   /** Lowercase letters, digits and dashes, at most 30. Others reach a private service at this host name. */
   name: string;
-  type: 'web' | 'worker' | 'private' | 'schedule';
+  /** A `job` is nothing but its release command. */
+  type: 'web' | 'worker' | 'private' | 'schedule' | 'job';
   /** Its folder in the source; '' for the top. */
   root: string;
   /** Of a web service: a prefix of whole segments, with no trailing slash. `/` takes all that no other does. */
@@ -33,4 +35,33 @@ export interface Service {
   replicas?: number;
   /** Set if it gets the project's database. It has the URL in each of `variables`, beside `DATABASE_URL`. */
   database?: { variables: string[] };
+  /** Set if it is this add-on's server. */
+  addon?: AddonName;
+  /** The add-ons whose variables it gets. */
+  addons?: AddonName[];
+  /** Set for a service of a compose file: the names by which the others reach it, whatever its type. */
+  hosts?: string[];
+  /** The services that must be ready, or have run, before it starts. */
+  after?: string[];
+  withoutProjectEnv?: boolean;
+  /** Plans and runtimes have this, and a release has `sealed` in its place. */
+  container?: Container;
+  /** `digest` is equal for equal containers. */
+  sealed?: { text: string; digest: string };
+}
+
+/** Undefined for no services, as when nothing is live. */
+export const isFromCompose = (services: Service[] = []) =>
+  services.length > 0 ? services.some(({ hosts }) => hosts) : undefined;
+
+/** How an image is run, in Docker's terms. */
+export interface Container {
+  /** Over the project's env. */
+  env: Record<string, string>;
+  /** Set: the image's `CMD` is not used either. */
+  entrypoint?: string[];
+  /** Follows the entrypoint, in place of the image's `CMD`. */
+  command?: string[];
+  /** Must pass before it is ready. With an empty `test`, the image's own does. */
+  check?: { test: string[]; intervalMs?: number; timeoutMs?: number; retries?: number; startMs?: number };
 }

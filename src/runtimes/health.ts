@@ -37,8 +37,27 @@ export async function answers(address: string, service: Service, host: string): 
  * Waits until an instance is ready, and gives its addresses. A web service answers HTTP, a private one takes
  * connections, and a worker, which has no address, has stayed up briefly.
  */
-export function waitUntilReady(running: Instances, name: string, service: Service, wait: ReadyWait): Promise<string[]> {
+export async function waitUntilReady(running: Instances, name: string, service: Service, wait: ReadyWait) {
+  if (service.sealed) await waitForCheck(running, name, service, wait);
   return (listens(service) ? waitForAnswer : waitWhileUp)(running, name, service, wait);
+}
+
+/** For the health check of a compose file. Swarm itself keeps an instance pending until that passes. */
+async function waitForCheck(running: Instances, name: string, service: Service, wait: ReadyWait): Promise<void> {
+  const deadline = performance.now() + wait.timeoutSeconds * 1000;
+  for (;;) {
+    const { pending, failingCheck } = await inspectAlive(running, name, service);
+    if (!pending && failingCheck === undefined) return;
+    if (performance.now() >= deadline) {
+      const state = failingCheck === undefined ? 'was not launched, or did not pass' : 'did not pass';
+      const printed = failingCheck ? ` It printed: ${failingCheck.slice(0, 500)}` : '';
+      throw new ShiponceError(
+        'health_check_failed',
+        `The app ${state} its "healthcheck" within ${wait.timeoutSeconds} s. Fix the app, or the check in the compose file.${printed}`,
+      );
+    }
+    await delay(INSPECT_EVERY_MS, undefined, { signal: wait.signal }).catch(() => wait.signal.throwIfAborted());
+  }
 }
 
 async function waitWhileUp(running: Instances, name: string, service: Service, wait: ReadyWait): Promise<string[]> {

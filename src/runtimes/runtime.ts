@@ -1,4 +1,5 @@
 import type { Command, RuntimeName, Trust } from '../contract/release.js';
+import type { Adaptation } from '../plan/plan.js';
 import type { BuildPlan } from '../plan/recipe.js';
 import type { Service } from '../releases/service.js';
 import type { Manifest } from '../sources/manifest.js';
@@ -32,6 +33,9 @@ export interface BuildJob extends Work, Attended {
   };
   /** Stores a static build's output, which must be in a local folder during the call, and returns its digest. */
   storeOutput(directory: string): Promise<string>;
+  /** The account's logins, by registry. */
+  logins?: Map<string, { username: string; password: string }>;
+  adaptation?: Adaptation;
 }
 
 export interface ImageRecipe {
@@ -53,7 +57,7 @@ export interface InstanceSpec extends Work {
   artifact: string;
   /** The paths that it has from volumes. Several services can share one. */
   kept?: Kept[];
-  /** The private services of its release, itself included, which it reaches by name. */
+  /** The services of its release that are reached by name, itself included. */
   peers: { name: string; port?: number }[];
 }
 
@@ -84,6 +88,8 @@ export interface InstanceState {
   running: boolean;
   /** Set while the runtime has yet to launch it, as when a node pulls its image. */
   pending?: boolean;
+  /** Set until its container's health check has passed: what that last printed. */
+  failingCheck?: string;
   /** Such as "exit code 1" or "out of memory". */
   exit?: string;
   /** `host:port` of each replica, at which gateways reach the port that it was told to use. A worker has none. */

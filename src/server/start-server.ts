@@ -109,10 +109,11 @@ async function startRoles(config: Config, logger: Logger, parts: Parts): Promise
 async function startRuntime(deps: RuntimeChoice & Omit<KeeperDeps, 'runtime'>, parts: Parts) {
   const { createAppDatabases } = await import('../data/postgres/app-databases.js');
   const { withDatabases } = await import('../data/postgres/binding.js');
+  const { withServiceEnv } = await import('../data/service-env.js');
   const runtime = await chooseRuntime(deps);
   const databases = createAppDatabases({ ...deps, runtime });
   parts.add({ stop: () => databases.close() });
-  return { runtime: withDatabases(runtime, databases), databases };
+  return { runtime: withDatabases(withServiceEnv(runtime, deps.keyring), databases), databases };
 }
 
 function apiSlug({ apiDomain, domain }: Config): string[] {

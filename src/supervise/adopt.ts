@@ -23,7 +23,7 @@ export async function adoptLiveApps({ database, publishing, runtime }: Hosting):
     .select(['s.name as service', 's.type', 'a.runtime', 'a.location', 'i.id as instance_id'])
     .where('a.runtime', 'is not', null)
     .where((eb) => eb.or([eb('i.scope', 'is', null), eb('i.scope', '<>', scope)]))
-    .where((eb) => eb.or([eb('s.type', '<>', 'schedule'), eb('a.runtime', '<>', name)]))
+    .where((eb) => eb.or([eb('s.type', 'not in', ['schedule', 'job']), eb('a.runtime', '<>', name)]))
     .execute();
 
   const rebuilt = new Set<string>();

@@ -39,6 +39,9 @@ export const accessTable = ({ deployment, archive, blob, receiver }) => ({
   'GET /v1/webhooks': wholeAccount('200'),
   'POST /v1/webhooks': { ...wholeAccount('201'), body: { url: receiver } },
   'DELETE /v1/webhooks/:id': wholeAccount(NOT_FOUND),
+  'GET /v1/registries': wholeAccount('200'),
+  'POST /v1/registries': { ...wholeAccount('200'), body: { registry: 'other.example', username: 'u', password: 'p' } },
+  'DELETE /v1/registries/:id': wholeAccount(NOT_FOUND),
 
   'POST /v1/sources': { ...anyToken('200'), body: archive },
   'POST /v1/sources/blobs': { ...anyToken('204'), body: blob },

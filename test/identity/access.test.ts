@@ -23,11 +23,18 @@ async function ownerOf(server, dns, receiver) {
   await owner.finished(preview.body.deployment.id);
   await dns.add((await owner.api('POST', `${PROJECT}/domains`, { name: 'private.example' })).body.domain.proof);
   const { webhook } = (await owner.api('POST', '/v1/webhooks', { url: `${receiver}/private` })).body;
+  await owner.api('POST', '/v1/registries', { registry: 'private.example', username: 'private', password: 'private' });
   const token = await newToken(server, owner, { name: 'private token' });
   return {
     owner,
     deployment,
-    ids: { accounts: owner.id, deployments: deployment.id, tokens: token.id, webhooks: webhook.id },
+    ids: {
+      accounts: owner.id,
+      deployments: deployment.id,
+      tokens: token.id,
+      webhooks: webhook.id,
+      registries: 'private.example',
+    },
   };
 }
 

@@ -29,8 +29,8 @@ export function sourceOf(files, blobs = folder()) {
   return new SourceFiles(JSON.stringify([...manifest]), manifest, async (hash) => join(blobs, hash));
 }
 
-export const planned = (files, { blobs = folder(), runtime = 'docker', envNames = [] } = {}) =>
-  planApp(sourceOf(files, blobs), { runtime, envNames });
+export const planned = (files, { blobs = folder(), runtime = 'docker', envNames = [], ...context } = {}) =>
+  planApp(sourceOf(files, blobs), { runtime, envNames, ...context });
 
 /** The service of an app that must have just one. */
 export async function detected(files) {

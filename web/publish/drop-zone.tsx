@@ -1,6 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { FolderCheck, FolderUp } from 'lucide-react';
 import { useState } from 'react';
+import { filesOfImage } from '../../src/contract/images.js';
+import { Field } from '../ui/field.js';
 import { FileButton } from '../ui/file-button.js';
 import { ErrorNotice } from '../ui/notice.js';
 import { type Choice, droppedFiles, pickedFiles } from './chosen-files.js';
@@ -12,11 +14,18 @@ interface DropZoneProps {
   onChoose(choice?: Choice): void;
 }
 
+function imageChoice(image: string): Choice | undefined {
+  const files = Object.entries(filesOfImage(image)).map(([path, text]) => ({ path, file: new Blob([text]) }));
+  return image ? { name: image, summary: 'A ready-made image', notes: [], files } : undefined;
+}
+
 export function DropZone({ choice, uploadNotes, onChoose }: DropZoneProps) {
   const [over, setOver] = useState(false);
+  const [naming, setNaming] = useState(false);
   const reading = useMutation({ mutationFn: (read: Promise<Choice>) => read, networkMode: 'always', gcTime: 0 });
   function take(read: Promise<Choice>) {
     onChoose(undefined);
+    setNaming(false);
     reading.mutate(read, { onSuccess: (files) => onChoose(files) });
   }
   const pick = (files: File[]) => take(pickedFiles(files));
@@ -41,8 +50,27 @@ export function DropZone({ choice, uploadNotes, onChoose }: DropZoneProps) {
         <div className="row">
           <FileButton label="Choose folder" folder onPick={pick} />
           <FileButton label="Choose zip" accept=".zip,.tar,.tgz,.gz" onPick={pick} />
+          <button
+            type="button"
+            aria-expanded={naming}
+            onClick={() => {
+              setNaming(!naming);
+              onChoose(undefined);
+            }}
+          >
+            Use an image
+          </button>
         </div>
       </fieldset>
+      {naming && (
+        <Field
+          label="Image"
+          name="image"
+          placeholder="ghcr.io/you/app:latest"
+          hint="A private one needs a login under Registries."
+          onChange={({ target }) => onChoose(imageChoice(target.value.trim()))}
+        />
+      )}
       {(choice?.files instanceof Blob ? uploadNotes : choice?.notes)?.map((note) => (
         <p key={note} className="muted note">
           {note}

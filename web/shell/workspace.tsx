@@ -1,6 +1,7 @@
 import { LogOut } from 'lucide-react';
 import { isWithin } from '../../src/contract/preview-names.js';
 import { AccountsPage } from '../account/accounts-page.js';
+import { RegistriesPage } from '../account/registries-page.js';
 import { TokensPage } from '../account/tokens-page.js';
 import { UsagePage } from '../account/usage-page.js';
 import { WebhooksPage } from '../account/webhooks-page.js';
@@ -17,6 +18,7 @@ const SECTIONS = [
   { path: 'projects', label: 'Projects', View: ProjectsPage },
   { path: 'tokens', label: 'Tokens', View: TokensPage },
   { path: 'webhooks', label: 'Webhooks', View: WebhooksPage },
+  { path: 'registries', label: 'Registries', View: RegistriesPage },
   { path: 'usage', label: 'Usage', View: UsagePage },
   { path: 'accounts', label: 'Accounts', View: AccountsPage, admin: true },
 ];

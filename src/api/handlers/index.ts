@@ -8,6 +8,7 @@ import { domainHandlers } from './domains.js';
 import { envHandlers } from './env.js';
 import { projectHandlers } from './projects.js';
 import { publishingHandlers } from './publishing.js';
+import { registryHandlers } from './registries.js';
 import { runHandlers } from './runs.js';
 import { snapshotHandlers } from './snapshots.js';
 import { sourceHandlers } from './sources.js';
@@ -27,4 +28,5 @@ export const apiHandlers = (deps: ApiDeps): Handlers<typeof apiOperations> => ({
   ...accountHandlers(deps),
   ...tokenHandlers(deps),
   ...webhookHandlers(deps),
+  ...registryHandlers(deps),
 });

@@ -4,6 +4,7 @@ import { rerelease, rollback } from '../../claim/rerelease.js';
 import { restart } from '../../claim/restart.js';
 import { deleteProject, unpublish } from '../../claim/take-offline.js';
 import type { Source } from '../../contract/deployments.js';
+import { filesOfImage } from '../../contract/images.js';
 import { PREVIEW_MARK } from '../../contract/names.js';
 import type { publishingOperations } from '../../contract/operations/publishing.js';
 import { dryRun } from '../../deploy/dry-run.js';
@@ -25,6 +26,7 @@ export function publishingHandlers(deps: ApiDeps): Handlers<typeof publishingOpe
     }
     if ('base' in source) return sources.addChanges(account.id, source, token.project);
     if ('files' in source) return sources.addFiles(account.id, source.files);
+    if ('image' in source) return sources.addFiles(account.id, filesOfImage(source.image, source.port));
     await sources.keep(account.id, source.digest, token.project);
     return source.digest;
   }

@@ -12,6 +12,7 @@ import { operationCommands } from './commands/operations.js';
 import { planCommand } from './commands/plan.js';
 import { projectCommands } from './commands/projects.js';
 import { publishCommands } from './commands/publish.js';
+import { registryCommands } from './commands/registries.js';
 import { runCommands } from './commands/runs.js';
 import { serveCommand } from './commands/serve.js';
 import { snapshotCommands } from './commands/snapshots.js';
@@ -43,6 +44,7 @@ export function createProgram(): Command {
   tokenCommands(program);
   accountCommands(program);
   webhookCommands(program);
+  registryCommands(program);
   mcpCommand(program);
 
   program.commandsGroup('Server:');

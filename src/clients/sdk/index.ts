@@ -15,6 +15,7 @@ export type { ErrorsAnswer, FailedRequest, Incident, IncidentReport } from '../.
 export type { PlanAnswer } from '../../contract/plans.js';
 export type { Problem } from '../../contract/problem.js';
 export type { EnvAnswer, EnvPatch, Project, ProjectPage, SlugAnswer } from '../../contract/projects.js';
+export type { RegistryLogin } from '../../contract/registries.js';
 export type { ExecBody, Run, RunPage, Schedule } from '../../contract/runs.js';
 export type { LiveService } from '../../contract/services.js';
 export type { Snapshot, SnapshotList } from '../../contract/snapshots.js';

@@ -5,6 +5,7 @@ import { domainOperations } from './domains.js';
 import { envOperations } from './env.js';
 import { projectOperations } from './projects.js';
 import { publishingOperations } from './publishing.js';
+import { registryOperations } from './registries.js';
 import { runOperations } from './runs.js';
 import { serverOperations } from './server.js';
 import { snapshotOperations } from './snapshots.js';
@@ -26,6 +27,7 @@ export const apiOperations = {
   ...accountOperations,
   ...tokenOperations,
   ...webhookOperations,
+  ...registryOperations,
 };
 
 export const operations = { ...apiOperations, ...serverOperations };

@@ -21,7 +21,7 @@ interface Services {
   release_id: string;
   name: string;
   position: number;
-  type: 'web' | 'worker' | 'private' | 'schedule';
+  type: 'web' | 'worker' | 'private' | 'schedule' | 'job';
   artifact_id: string;
   /** Of a release of an earlier version. Later ones name their volumes in `spec`. */
   volume_id: string | null;

@@ -3,6 +3,7 @@ import type { ImageBuildOptions } from 'dockerode';
 import { ShiponceError } from '../../errors/error.js';
 import type { DockerfilePlan } from '../../plan/recipe.js';
 import type { BuildJob, Built } from '../runtime.js';
+import { pullPrivateBases } from './account-pulls.js';
 import { usingOwnBridge } from './bridges.js';
 import { contextOf, readText, SENT_DOCKERFILE } from './build-context.js';
 import { classicLog, withAdvice } from './build-messages.js';
@@ -36,10 +37,11 @@ export async function buildDockerfile(engine: Engine, networking: Networking, jo
   const text = (await readText(job.source, plan.dockerfile)) ?? '';
   const parsed = parseDockerfile(text);
   const declared = new Set(declaredArguments(parsed.instructions).map(([name]) => name));
-  const buildargs = Object.fromEntries(Object.entries(job.env).filter(([name]) => declared.has(name)));
+  const env = { ...job.env, ...job.adaptation?.args };
+  const buildargs = Object.fromEntries(Object.entries(env).filter(([name]) => declared.has(name)));
   // The registry deletes by digest, so two releases that the cache makes alike must still differ there.
   const distinct = engine.config.runtime === 'swarm' ? { [WORK_LABEL]: job.name } : undefined;
-  const common = { t: artifact, buildargs, ...(distinct && { labels: distinct }) };
+  const common = { t: artifact, buildargs, target: job.adaptation?.target, ...(distinct && { labels: distinct }) };
   const bridge = await networking.bridgeFor(job.trust, { recheck: true });
 
   function buildClassic(dockerfile: Dockerfile, networkmode: string) {
@@ -53,9 +55,11 @@ export async function buildDockerfile(engine: Engine, networking: Networking, jo
   }
 
   const feature = buildKitFeature(parsed);
-  if (await needsConfining(engine, job.trust)) {
+  const isConfined = await needsConfining(engine, job.trust);
+  if (!isConfined) await pullPrivateBases(engine, job, parsed, env);
+  if (isConfined) {
     const classic = feature ? forClassicBuilder(parsed, (await engine.docker.version()).Arch) : parsed;
-    const { dockerfile, images } = confineDockerfile(classic, job.env);
+    const { dockerfile, images } = confineDockerfile(classic, env);
     for (const image of images) await admitImage(engine, image, job, 'dockerfile_refused');
     // RUN steps keep raw sockets, with which they could pose as a neighbour, so they get no neighbours.
     if (job.trust === 'tenant') await usingOwnBridge(engine, job.name, (name) => buildClassic(dockerfile, name));

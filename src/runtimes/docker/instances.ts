@@ -1,9 +1,11 @@
 import type { Container, ContainerCreateOptions, ContainerInfo, ContainerInspectInfo } from 'dockerode';
 import { ShiponceError } from '../../errors/error.js';
+import { hostsOf } from '../peers.js';
 import type { InstanceSpec, InstanceState, Running } from '../runtime.js';
 import { BRIDGES, randomAddress } from './bridges.js';
 import { createContainer, removeContainer } from './containers.js';
 import { type Engine, getStream, ignoring, reasonOf, statusOf } from './engine.js';
+import { failingCheckOf } from './health-check.js';
 import { toldAt } from './launch.js';
 import { socketsIn } from './listeners.js';
 import {
@@ -47,7 +49,7 @@ export function createInstances(engine: Engine, workshop: Workshop): Instances {
       request.HostConfig = { ...options.HostConfig, PortBindings: { [`${port}/tcp`]: [{ HostIp: '127.0.0.1' }] } };
     }
     const engineName = engineNameOf(engine, spec);
-    const EndpointConfig = { Aliases: spec.service.type === 'private' ? [spec.service.name] : [] };
+    const EndpointConfig = { Aliases: hostsOf(spec.service) };
 
     async function launch(network?: string): Promise<void> {
       for (let tries = 1; ; tries++) {
@@ -75,7 +77,7 @@ export function createInstances(engine: Engine, workshop: Workshop): Instances {
     const { Name, State, Config, NetworkSettings, Created } = found;
     const published = NetworkSettings.Ports?.[`${Config.Labels[PORT_LABEL]}/tcp`]?.[0]?.HostPort;
     const state = runningInstance(Name, Config.Labels, addressIn(NetworkSettings), published);
-    if (State.Running) return state;
+    if (State.Running) return { ...state, failingCheck: failingCheckOf(found) };
     const pending = State.Status === 'created' && Date.now() - Date.parse(Created) < 30_000;
     return { ...state, addresses: [], running: pending, pending, exit: pending ? undefined : exitOf(found) };
   }

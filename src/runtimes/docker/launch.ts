@@ -7,6 +7,7 @@ import { CERTIFICATE_VARIABLE } from '../postgres-host.js';
 import type { InstanceSpec } from '../runtime.js';
 import { envList } from './containers.js';
 import { LINKED_MOUNT, NODE_LABEL } from './names.js';
+import { asWords } from './without-shell.js';
 
 const HOST = '0.0.0.0';
 export const toldAt = (port: string | undefined) => (port ? `${HOST}:${port}` : undefined);
@@ -56,20 +57,24 @@ export function launchOf(
   { service, env, peers, kept }: InstanceSpec,
   command: Command | undefined,
   purpose: Purpose,
+  withoutShell = false,
 ): Launch {
-  const { Labels, Entrypoint, Cmd, StopSignal } = image.Config as typeof image.Config & {
+  const { Labels, Env, StopSignal } = image.Config as typeof image.Config & {
     StopSignal?: string;
   };
-  const argv = command?.argv ?? [Entrypoint ?? [], Cmd ?? []].flat();
+  const { container } = service;
+  const entrypoint = container?.entrypoint ?? [image.Config.Entrypoint ?? []].flat();
+  const words = container?.command ?? (container?.entrypoint ? [] : (image.Config.Cmd ?? []));
+  // A job's release command has no words of its own.
+  const own = command?.argv.length ? command.argv : undefined;
+  const argv = own ?? [...entrypoint, ...words];
   if (argv.length === 0) {
     throw new ShiponceError(
       'start_failed',
       'The image has nothing to run. End the Dockerfile with CMD, or set "start" in shiponce.json.',
     );
   }
-  const program = command
-    ? argv[0]
-    : [Entrypoint?.[0], Cmd?.[0]].find((each) => each && LAUNCHER.test(posix.basename(each)));
+  const program = own ? argv[0] : [entrypoint[0], words[0]].find((each) => each && LAUNCHER.test(posix.basename(each)));
   // A run is killed rather than asked to stop, and behind the relay it would get no input.
   const relays = purpose === 'instance' && !StopSignal && LAUNCHER.test(posix.basename(program ?? ''));
   const port = purpose === 'instance' && listens(service) ? (service.port ?? DEFAULT_PORT) : undefined;
@@ -79,10 +84,19 @@ export function launchOf(
   const ofPeers = peerVariables(peers.map((peer) => ({ ...peer, host: peer.name, port: peer.port ?? DEFAULT_PORT })));
   const trusting =
     env[CERTIFICATE_VARIABLE] && Labels?.[NODE_LABEL] ? ['/bin/sh', '-c', TRUST_DATABASE, 'shiponce'] : [];
+  const told = port && { HOST, PORT: String(port) };
+  // A compose file's services find each other without variables, and say themselves where they listen.
+  const all = container
+    ? { ...temporary, ...env, ...(service.type === 'web' && told), ...container.env }
+    : { ...temporary, ...ofPeers, ...command?.env, ...env, ...told };
+  const ofImage = Object.fromEntries((Env ?? []).map((each) => each.split(/=(.*)/s, 2)));
   return {
-    argv: [...trusting, ...(relays ? ['/bin/sh', '-c', RELAY_SIGNAL, 'shiponce'] : []), ...argv],
+    argv:
+      command && withoutShell
+        ? asWords(command, { ...ofImage, ...all })
+        : [...trusting, ...(relays ? ['/bin/sh', '-c', RELAY_SIGNAL, 'shiponce'] : []), ...argv],
     cwd: folderOf(image, command),
-    env: envList({ ...temporary, ...ofPeers, ...command?.env, ...env, ...(port && { HOST, PORT: String(port) }) }),
+    env: envList(all),
     port,
   };
 }

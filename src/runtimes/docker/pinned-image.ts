@@ -1,8 +1,9 @@
 import type { ImageInspectInfo } from 'dockerode';
 import { messageOf, ShiponceError } from '../../errors/error.js';
 import type { BuildJob, Built, ImageRecipe } from '../runtime.js';
+import { isTenants, pullForAccount } from './account-pulls.js';
 import type { Engine } from './engine.js';
-import { exposedPort, findImage, IMAGE_ID, IMAGE_NAME, isMadeHere, pullImage } from './images.js';
+import { exposedPort, findImage, IMAGE_ID, IMAGE_NAME, isMadeHere } from './images.js';
 import { repositoryOf } from './names.js';
 import { admitImage, needsConfining } from './tenant-images.js';
 
@@ -25,11 +26,11 @@ export async function pinImage(engine: Engine, job: BuildJob, { image: name }: I
 
 async function newestImage(engine: Engine, name: string, job: BuildJob): Promise<ImageInspectInfo> {
   const local = await findImage(engine, name);
-  if (local && isMadeHere(local)) return local;
+  if (local && isMadeHere(local) && !isTenants(local)) return local;
   try {
-    return await pullImage(engine, name, job);
+    return await pullForAccount(engine, name, job);
   } catch (error) {
-    if (!local || job.signal.aborted) throw error;
+    if (!local || isTenants(local) || job.signal.aborted) throw error;
     job.log(`${messageOf(error).split('\n')[0]}\nUsing the copy that is on the engine.\n`);
     return local;
   }

@@ -3,22 +3,23 @@ import { networkInterfaces } from 'node:os';
 import { isInRanges, mayReach } from '../../config/may-reach.js';
 import type { Trust } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
-import type { Attended } from '../runtime.js';
+import { hasTenantsPulls, type Puller, pullForAccount } from './account-pulls.js';
 import type { Engine } from './engine.js';
-import { nodeImage, nodeImageName, pullImage } from './images.js';
+import { nodeImage, nodeImageName } from './images.js';
 import { TRUST_LABEL } from './names.js';
 
 /** A project token may sit in a browser, so its Dockerfiles are confined too once there are tenants' images to read. */
-export async function needsConfining({ docker }: Engine, trust: Trust): Promise<boolean> {
+export async function needsConfining(engine: Engine, trust: Trust): Promise<boolean> {
   if (trust !== 'admin-account') return trust === 'tenant';
-  return (await docker.listImages({ all: true, filters: { label: [`${TRUST_LABEL}=tenant`] } })).length > 0;
+  const built = await engine.docker.listImages({ all: true, filters: { label: [`${TRUST_LABEL}=tenant`] } });
+  return built.length > 0 || hasTenantsPulls(engine);
 }
 
-/** Lets another account use an image only if anyone could: it is the Node image, or a public registry gives it. */
+/** Lets another account use an image only if it is the Node image, or a registry on a public address gives it to that account. */
 export async function admitImage(
   engine: Engine,
   name: string,
-  attended: Attended,
+  attended: Puller,
   code: 'dockerfile_refused' | 'image_refused',
 ) {
   const refused = (message: string) => new ShiponceError(code, message);
@@ -26,7 +27,7 @@ export async function admitImage(
   if (!isNodeImage && !(await isPublic(engine, name))) {
     throw refused(`The image ${name} is in a registry on a private network. Use an image from a public registry.`);
   }
-  const image = await (isNodeImage ? nodeImage(engine, attended) : pullImage(engine, name, attended));
+  const image = await (isNodeImage ? nodeImage(engine, attended) : pullForAccount(engine, name, attended));
   if (image.Config.OnBuild?.length) {
     throw refused(`The image ${name} has ONBUILD steps, which cannot be checked. Use a variant without them.`);
   }

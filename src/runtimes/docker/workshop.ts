@@ -1,9 +1,11 @@
 import type { Command } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
 import type { Artifacts, Execution, Exit, InstanceSpec, Volume } from '../runtime.js';
+import { adaptImage } from './adapted-image.js';
 import { confinement } from './containers.js';
 import { buildDockerfile } from './dockerfile-build.js';
 import { type Engine, reasonOf, statusOf } from './engine.js';
+import { healthCheckOf } from './health-check.js';
 import { findImage, loadImage, releaseImage } from './images.js';
 import { createKeptFiles, mountsOf } from './kept-files.js';
 import { launchOf, type Purpose } from './launch.js';
@@ -18,6 +20,7 @@ import { buildSteps } from './steps-build.js';
 import { endStrayContainers, type Sweeping, sweepEngine } from './sweep.js';
 import { resumeAbandoned, snapshotVolume } from './volume-snapshot.js';
 import { createVolumes, mountOf } from './volumes.js';
+import { lacksShell } from './without-shell.js';
 
 export type Workshop = ReturnType<typeof createWorkshop>;
 
@@ -33,13 +36,20 @@ export function createWorkshop(engine: Engine, driver: 'bridge' | 'overlay', onD
   /** The options of a container that runs a release, with its volume made ready. */
   async function containerFor(spec: InstanceSpec, command: Command | undefined, purpose: Purpose) {
     const [image, bridge] = await Promise.all([releaseImage(engine, spec.artifact), networking.bridgeFor(spec.trust)]);
-    const { argv, cwd, env, port } = launchOf(image, spec, command, purpose);
+    const { argv, cwd, env, port } = launchOf(
+      image,
+      spec,
+      command,
+      purpose,
+      await lacksShell(engine, spec, image, command),
+    );
     await files.prepareVolumes(spec.projectId, image, spec.kept);
     const options = {
       Image: await linkedImage(engine, spec),
       Entrypoint: argv,
       WorkingDir: cwd,
       Env: env,
+      Healthcheck: healthCheckOf(engine, spec.service, purpose),
       Labels: labelsOf(engine, spec.projectId),
       HostConfig: {
         ...confinement(engine, 'app'),
@@ -54,10 +64,12 @@ export function createWorkshop(engine: Engine, driver: 'bridge' | 'overlay', onD
     async build(job, plan) {
       building.add(job);
       try {
-        if (plan.type === 'image') return await pinImage(engine, job, plan);
-        return await (plan.type === 'steps'
-          ? buildSteps(engine, networking, job, plan)
+        if (plan.type === 'steps') return await buildSteps(engine, networking, job, plan);
+        const built = await (plan.type === 'image'
+          ? pinImage(engine, job, plan)
           : buildDockerfile(engine, networking, job, plan));
+        if ('artifact' in built) await adaptImage(engine, job, built.artifact);
+        return built;
       } catch (error) {
         if (!statusOf(error)) throw error;
         throw new ShiponceError('build_failed', `The Docker engine could not carry out the build: ${reasonOf(error)}`);

@@ -7,6 +7,7 @@ import { engineNameOf, instanceLabelsOf, ours, TOOL_PREFIX, WORK_LABEL } from '.
 import { repeat } from '../docker/repeat.js';
 import { isLeftOver } from '../docker/sweep.js';
 import { mountOf } from '../docker/volumes.js';
+import { lacksShell } from '../docker/without-shell.js';
 import { createWorkshop } from '../docker/workshop.js';
 import type { InstanceSpec, Runtime } from '../runtime.js';
 import { createService, listNodes, listServices, ownNodeId } from './cluster.js';
@@ -45,7 +46,8 @@ export function createSwarmRuntime(engine: Engine, scope: string): Runtime {
     const cpus = Math.min(...nodes.map(({ Description }) => Description.Resources.NanoCPUs / 1e9));
     const linked = await linkedImage(engine, spec);
     if (linked !== artifact) await registry.push(linked);
-    const placed = { image, imageName: registry.nameOf(linked), network, cpus, purpose };
+    const withoutShell = await lacksShell(engine, spec, image, command);
+    const placed = { image, withoutShell, imageName: registry.nameOf(linked), network, cpus, purpose };
     return {
       image,
       nodes,

@@ -2,9 +2,11 @@ import type { ImageInspectInfo } from 'dockerode';
 import type { Command } from '../../contract/release.js';
 import { CAPABILITIES, CPU_PERIOD, LOG_LIMITS, limitsOf } from '../docker/containers.js';
 import type { Engine } from '../docker/engine.js';
+import { healthCheckOf } from '../docker/health-check.js';
 import { mountsOf } from '../docker/kept-files.js';
 import { launchOf, type Purpose } from '../docker/launch.js';
 import { mountOf } from '../docker/volumes.js';
+import { hostsOf } from '../peers.js';
 import type { InstanceSpec } from '../runtime.js';
 
 export const SECOND = 1e9;
@@ -15,6 +17,7 @@ interface Placed {
   image: ImageInspectInfo;
   /** Its name in the registry. */
   imageName: string;
+  withoutShell: boolean;
   purpose: Purpose;
   network: string;
   /** The project's own network, if it has private services. */
@@ -25,10 +28,10 @@ interface Placed {
 
 /** A release's container in Swarm's terms, confined as under `docker`. */
 export function taskTemplate(engine: Engine, spec: InstanceSpec, command: Command | undefined, placed: Placed) {
-  const { argv, cwd, env, port } = launchOf(placed.image, spec, command, placed.purpose);
+  const { argv, cwd, env, port } = launchOf(placed.image, spec, command, placed.purpose, placed.withoutShell);
   const { memory, cpuQuota, processes } = limitsOf(engine, 'app');
   const isInstance = placed.purpose === 'instance';
-  const Aliases = isInstance && spec.service.type === 'private' ? [spec.service.name] : [];
+  const Aliases = isInstance ? hostsOf(spec.service) : [];
   const template = {
     ContainerSpec: {
       Image: placed.imageName,
@@ -39,7 +42,7 @@ export function taskTemplate(engine: Engine, spec: InstanceSpec, command: Comman
       CapabilityDrop: ['ALL'],
       CapabilityAdd: CAPABILITIES.map((name) => `CAP_${name}`),
       Privileges: { NoNewPrivileges: true },
-      Healthcheck: { Test: ['NONE'] },
+      Healthcheck: healthCheckOf(engine, spec.service, placed.purpose),
       StopGracePeriod: (isInstance ? GRACE_SECONDS : 1) * SECOND,
       Mounts: mountsOf(spec.kept).map(({ id, path }) => mountOf(engine, id, literal(path))),
     },

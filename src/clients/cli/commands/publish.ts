@@ -8,7 +8,8 @@ import { CliError } from '../cli-error.js';
 import { followWithProgress } from '../follow-with-progress.js';
 import { moment, table } from '../output.js';
 import type { PublishOptions } from '../publish-folder.js';
-import { duration } from '../values.js';
+import type { ImageOptions } from '../publish-image.js';
+import { count, duration } from '../values.js';
 
 const ALLOW_DATA_LOSS = ['--allow-data-loss', 'let the release command drop or delete data'] as const;
 
@@ -16,11 +17,22 @@ export function publishCommands(program: Command): void {
   const publish = withProject(program.command('publish'))
     .description('publish a folder and follow it until it is live')
     .argument('[dir]', 'the folder (default: the current one)')
+    .option('--image <name>', 'publish a ready-made image in place of a folder')
+    .option('--port <port>', 'where that image listens (default: the port that it exposes)', count)
     .option('--slug <slug>', 'the link name, as in <slug>.<domain>')
     .option('--force', 'build even if these files are live')
     .option(...ALLOW_DATA_LOSS)
     .option('--dry-run', 'show the plan and warnings, and change nothing');
-  action<PublishOptions & { dryRun?: boolean }>(publish, async ({ client, args: [dir = '.'], options }) => {
+  action<ImageOptions & { dryRun?: boolean }>(publish, async ({ client, args, options }) => {
+    const [dir = '.'] = args;
+    if (options.image !== undefined) {
+      if (args[0] || options.dryRun)
+        throw new CliError('invalid_usage', '--image takes no folder and no --dry-run. Leave one out.');
+      const result = await (await import('../publish-image.js')).publishImage(client, options.image, options);
+      return changeReport(client, result, liveAt(result));
+    }
+    if (options.port)
+      throw new CliError('invalid_usage', '--port goes with --image. For a folder, set "port" in shiponce.json.');
     const { planFolder, publishFolder } = await import('../publish-folder.js');
     if (options.dryRun) {
       const plan = await planFolder(client, dir, options);
