@@ -75,11 +75,9 @@ export class AppDatabases {
 
   /** Gives the project a database unless it has one, and tells whether it is new. */
   async ensure(projectId: string): Promise<boolean> {
-    const { cluster, roles, made } = await this.#withRoles(projectId);
-    const { database, user } = roles.app;
-    await asAdmin(cluster, async (admin) => {
-      if (!made) await createDatabase(admin, database, user);
-      else if (!(await exists(admin, database))) throw missing();
+    const { made } = await this.#withRoles(projectId, async (admin, { name, made }) => {
+      if (!made) await createDatabase(admin, name, name);
+      else if (!(await exists(admin, name))) throw missing();
     });
     if (!made) await this.#markMade(projectId);
     return !made;
@@ -315,8 +313,8 @@ export class AppDatabases {
       .execute();
   }
 
-  /** The row is written before anything that it names is made. */
-  async #withRoles(projectId: string) {
+  /** The row is written before anything that it names is made. `next` goes on with the same connection. */
+  async #withRoles(projectId: string, next?: (admin: pg.Client, row: { name: string; made: number }) => Promise<void>) {
     const { database, config } = this.deps;
     const cluster = await this.cluster();
     const row = await database.db
@@ -331,7 +329,10 @@ export class AppDatabases {
       .returningAll()
       .executeTakeFirstOrThrow();
     const roles = this.#rolesOf(row.name);
-    await asAdmin(cluster, (admin) => setUpRoles(cluster, admin, roles, config.appDatabaseConnections));
+    await asAdmin(cluster, async (admin) => {
+      await setUpRoles(cluster, admin, roles, config.appDatabaseConnections);
+      await next?.(admin, row);
+    });
     return { cluster, roles, made: row.made === 1 };
   }
 

@@ -1,12 +1,11 @@
 import { spawn } from 'node:child_process';
 import { EventEmitter, once } from 'node:events';
-import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { readFile, rm, stat } from 'node:fs/promises';
+import { existsSync, mkdirSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { ShiponceError } from '../../errors/error.js';
-import { ifAbsent } from '../../errors/if-absent.js';
 import { ONLY_SERVICE } from '../../releases/service.js';
 import type { Origin } from '../files/kept-files.js';
 import { listens } from '../peers.js';
@@ -18,6 +17,7 @@ import { releasePort, reservePort } from './ports.js';
 import { privateAddress, withPeers } from './private-services.js';
 import { processTable } from './process-table.js';
 import { endTree, markOf, treeOf } from './process-tree.js';
+import { readRecord } from './records.js';
 import { listenersOf } from './sockets.js';
 import { SUPERVISOR } from './supervisor.js';
 
@@ -46,6 +46,8 @@ type Instances = Pick<Running, 'inspect' | 'list' | 'listeners' | 'watch' | 'out
 
 export function createInstances(folders: Folders, logger: Logger): Instances {
   const exits = new EventEmitter();
+  /** Spares the `stop` that follows a `halt` another search of all the machine's processes. */
+  let lastHalted: { name: string; createdAt: number } | undefined;
   const folderOf = (name: string) => join(folders.instances, name);
 
   function write(name: string, record: InstanceRecord): void {
@@ -53,8 +55,8 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     renameSync(join(folderOf(name), 'next.json'), join(folderOf(name), 'instance.json'));
   }
 
-  async function read(name: string): Promise<InstanceRecord | undefined> {
-    const text = await readFile(join(folderOf(name), 'instance.json'), 'utf8').catch(ifAbsent);
+  function read(name: string): InstanceRecord | undefined {
+    const text = readRecord(join(folderOf(name), 'instance.json'));
     // A power cut can leave the file empty.
     return text ? JSON.parse(text) : undefined;
   }
@@ -95,7 +97,7 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
   }
 
   async function inspect(name: string): Promise<InstanceState | undefined> {
-    const record = await read(name);
+    const record = read(name);
     if (!record) return undefined;
     const { supervisor, projectId, service = ONLY_SERVICE, host = HOST, port } = record;
     const state = { name, projectId, service, addresses: port ? [`${host}:${port}`] : [] };
@@ -103,10 +105,10 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
       ? supervisor.identity !== undefined && supervisor.identity === (await processTable.identify(supervisor.pid))
       : Date.now() - record.createdAt < LAUNCH_MS;
     const exitFile = join(folderOf(name), 'exit');
-    const exited = await stat(exitFile).catch(ifAbsent);
+    const exited = statSync(exitFile, { throwIfNoEntry: false });
     // The supervisor ends once the last output is written, unless a child of the app lingers.
     if (supervised && (!exited || Date.now() - exited.mtimeMs < LAST_OUTPUT_MS)) return { ...state, running: true };
-    return { ...state, running: false, exit: describeExit(await readFile(exitFile, 'utf8').catch(ifAbsent)) };
+    return { ...state, running: false, exit: describeExit(readRecord(exitFile)) };
   }
 
   async function list(): Promise<InstanceState[]> {
@@ -119,13 +121,18 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
   }
 
   async function halt(name: string, graceSeconds: number): Promise<void> {
-    if (existsSync(folderOf(name))) await endTree(folderOf(name), graceSeconds);
+    if (!existsSync(folderOf(name))) return;
+    const record = read(name);
+    await endTree(folderOf(name), graceSeconds);
+    // One that is still being launched may have processes yet to come.
+    if (record?.supervisor) lastHalted = { name, createdAt: record.createdAt };
   }
 
   async function stop(name: string, graceSeconds: number): Promise<void> {
     if (!existsSync(folderOf(name))) return;
-    const record = await read(name);
-    await endTree(folderOf(name), graceSeconds);
+    const record = read(name);
+    const isHalted = lastHalted?.name === name && lastHalted.createdAt === record?.createdAt;
+    if (!isHalted) await endTree(folderOf(name), graceSeconds);
     await rm(folderOf(name), { recursive: true, force: true, maxRetries: 3 });
     if (record?.port) await releasePort(folders, name, record.port);
   }
@@ -163,7 +170,7 @@ export function createInstances(folders: Folders, logger: Logger): Instances {
     async instancesOf({ artifact, projectId }) {
       const found: InstanceState[] = [];
       for (const name of await namesIn(folders.instances)) {
-        const record = await read(name);
+        const record = read(name);
         const isOf = record?.artifact ? record.artifact === artifact : record?.projectId === projectId;
         const state = isOf && (await inspect(name));
         if (state) found.push(state);

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { execa } from 'execa';
+import { inParallel } from '../../files/in-parallel.js';
 
 export interface ProcessEntry {
   pid: number;
@@ -32,13 +33,13 @@ function statOf(pid: number): string[] | undefined {
 const procTable: ProcessTable = {
   async list(mark) {
     const entries: ProcessEntry[] = [];
-    for (const pid of (await readdir('/proc')).map(Number).filter(Boolean)) {
+    await inParallel((await readdir('/proc')).map(Number).filter(Boolean), 4, async (pid) => {
       const stat = statOf(pid);
       const group = Number(stat?.[2]);
-      if (!stat || group === 0) continue;
+      if (!stat || group === 0) return;
       const environment = await readFile(`/proc/${pid}/environ`).catch(() => undefined);
       entries.push({ pid, parent: Number(stat[1]), group, marked: environment?.includes(mark) ?? false });
-    }
+    });
     return entries;
   },
   async identify(pid) {

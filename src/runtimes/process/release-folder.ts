@@ -1,7 +1,7 @@
 import * as childProcess from 'node:child_process';
 import * as crypto from 'node:crypto';
 import * as fs from 'node:fs';
-import { cp, lstat, mkdir, readFile, readlink, rename, symlink } from 'node:fs/promises';
+import { cp, lstat, mkdir, readlink, rename, symlink } from 'node:fs/promises';
 import * as path from 'node:path';
 import { ifAbsent } from '../../errors/if-absent.js';
 import { COMPANIONS, DATABASE, RECORDS } from '../files/file-kinds.js';
@@ -10,6 +10,7 @@ import { merge, type Step } from '../files/merge.js';
 import { mergeJob } from '../files/merge-job.js';
 import { type Baseline, baselineOf, isAsBuilt, RECORDS_FOLDER, walk } from './baseline.js';
 import { discard, ensureFile, type Folders } from './folders.js';
+import { readRecord } from './records.js';
 
 const { dirname, join, relative, resolve } = path;
 
@@ -32,7 +33,7 @@ export class ReleaseFolder {
   ) {}
 
   static async open(folders: Folders, folder: string, builtAt?: number): Promise<ReleaseFolder> {
-    const marks = await readFile(join(folder, RECORDS_FOLDER, 'links.json'), 'utf8').catch(ifAbsent);
+    const marks = readRecord(join(folder, RECORDS_FOLDER, 'links.json'));
     const release = new ReleaseFolder(
       folders,
       folder,
