@@ -20,5 +20,7 @@ export const registryLoginBody = z.strictObject({
 });
 export type RegistryLoginBody = z.infer<typeof registryLoginBody>;
 
+export const registryParams = z.object({ id: registryLoginBody.shape.registry });
+
 export const registryLoginAnswer = z.object({ login: registryLoginSchema });
 export const registryLoginList = z.object({ logins: z.array(registryLoginSchema) });

@@ -23,6 +23,7 @@ export const registryOperations = {
     method: 'DELETE',
     path: '/v1/registries/{id}',
     summary: "Remove a registry's login; the id is its host",
+    params: (s) => s.registryParams,
     access: 'account',
   },
 } as const satisfies Operations;
