@@ -18,7 +18,7 @@ const imageOf = (name, programs, fill, changes) =>
   sh(
     `set -- ${programs}
     for program; do cp -L --parents -t . $program $(ldd $program | grep -o '/[^ ]*'); done
-    mkdir -p bin etc data; mkdir -m 1777 tmp; ${fill}
+    mkdir -p bin etc data; mkdir -p tmp; chmod 1777 tmp; ${fill}
     tar -c . | docker import ${changes.map((change) => `-c '${change}'`).join(' ')} - ${name}`,
   );
 
@@ -97,7 +97,7 @@ function rowsOf(server, query) {
   return database.prepare(query).all();
 }
 const instanceOf = (server, service) => rowsOf(server, `select name from instances where service = '${service}'`);
-const textAt = async ({ url }, path) => (await visit(new URL(path, url).href)).text;
+const textAt = async ({ url }, path) => (await visit(url, path)).text;
 
 async function published(caller, project, source) {
   const { body } = await caller.api('POST', `/v1/projects/${project}/publish`, { source });
