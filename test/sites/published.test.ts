@@ -24,3 +24,11 @@ test('a built site gets the password at the top of its project, and a warning fo
   expect(warnings).toContainEqual({ code: 'variable_exposed', message: expect.stringContaining('MAIL_KEY') });
   expect((await visit(url)).status).toBe(401);
 });
+
+test('a Python script with no list of packages is withheld from the site beside it, and not run', async () => {
+  const files = { 'index.html': 'home', 'backend/app.py': 'from flask import Flask' };
+  const { url, error, warnings } = await server.deploy('script', files);
+  expect(error).toBeNull();
+  expect(warnings).toEqual([{ code: 'files_withheld', message: expect.stringContaining('backend/app.py') }]);
+  expect((await visit(url, '/backend/app.py')).status).toBe(404);
+});

@@ -42,6 +42,7 @@ const NOT_A_PART =
 const GROUPS = ['apps', 'packages', 'services'];
 const OTHER_MANIFEST =
   /^(requirements\.txt|pyproject\.toml|Pipfile|Gemfile|Cargo\.toml|composer\.json|build\.gradle(\.kts)?|deno\.jsonc?|go\.mod|pom\.xml|(app|main|manage|server)\.py|index\.php|.+\.csproj)$/;
+const LONE_SCRIPT = /^(app|main|server)\.py$/;
 const COPY = /^COPY (?!--from).*\S/gim;
 const MAX_PARTS = 50;
 
@@ -55,11 +56,14 @@ export async function partsBelow(files: SourceFiles, base: string, runtime: Runt
   const members = workspace && workspace.root === top ? workspace.members : [];
   const needed = new Set(members.flatMap(({ needs }) => [...needs.keys()]));
   const roots = new Set(members.map(({ folder }) => folder));
+  // Beside a site that is served as it is, a script with no list of packages is only withheld, and named for that.
+  const isPlainSite = !top && files.has(within(base, 'index.html'));
   for (const path of files.below(base)) {
     const [folder, name] = [folderOf(path), nameOf(path)];
     const relative = relativeTo(base, folder);
     if (folder === base || !['', ...GROUPS].includes(folderOf(relative)) || NOT_A_PART.test(relative)) continue;
     const isPage = name === 'index.html' && roleByName(folder) === 'front';
+    if (isPlainSite && LONE_SCRIPT.test(name)) continue;
     if (isPage || MANIFESTS.includes(name) || OTHER_MANIFEST.test(name)) roots.add(folder);
   }
 
