@@ -70,7 +70,7 @@ async function browserExportsLoadNoServerCode(cwd) {
     metafile: true,
   });
   const allowed =
-    /^<stdin>$|shiponce\/dist\/(client|react|errors\/error|contract\/statuses)|node_modules\/(eventsource-parser|ignore|@noble\/hashes)\//;
+    /^<stdin>$|shiponce\/dist\/(clients\/(sdk|react)\/|errors\/error|files\/|contract\/(statuses|operation|preview-names|failure-text))|node_modules\/(eventsource-parser|ignore|@noble\/hashes)\//;
   assert.deepEqual(
     Object.keys(metafile.inputs).filter((input) => !allowed.test(input)),
     [],
