@@ -9,13 +9,17 @@ import { isFile, type Manifest } from '../sources/manifest.js';
 type Use = Pick<VolumeRow, 'service' | 'owner' | 'path'>;
 
 /** Services of one folder see the same files, as they do on their author's machine. */
-export const ownerOf = ({ name, root, readyMade }: { name: string; root: string; readyMade?: boolean }) =>
-  readyMade ? `service ${name}` : `folder ${root}`;
+export const ownerOf = ({ name, root, hasOwnFiles }: { name: string; root: string; hasOwnFiles?: boolean }) =>
+  hasOwnFiles ? `service ${name}` : `folder ${root}`;
 
-const usesOf = ({ name, root, recipe, volume = [] }: PlannedService): Use[] =>
+/** An image's files are its service's own, and so are those of a compose file's service, as they are under Docker. */
+const standsAlone = ({ recipe, container }: Pick<PlannedService, 'recipe' | 'container'>) =>
+  recipe.type === 'image' || container !== undefined;
+
+const usesOf = ({ name, root, volume = [], ...how }: PlannedService): Use[] =>
   [volume]
     .flat()
-    .map((path) => ({ service: name, owner: ownerOf({ name, root, readyMade: recipe.type === 'image' }), path }));
+    .map((path) => ({ service: name, owner: ownerOf({ name, root, hasOwnFiles: standsAlone(how) }), path }));
 
 const isSamePlace = (a: Use, b: Use) => a.owner === b.owner && a.path === b.path;
 
@@ -64,7 +68,7 @@ export async function assignVolumes(queries: Queries, projectId: string, service
       const mounts = rows
         .filter((row) => folders.some((use) => isSamePlace(row, use)))
         .map(({ id, path }) => ({ id, path }));
-      return { ...(mounts.length > 0 && { mounts }), ...(service.recipe.type === 'image' && { readyMade: true }) };
+      return { ...(mounts.length > 0 && { mounts }), ...(standsAlone(service) && { hasOwnFiles: true }) };
     },
     async record({ db }: Queries): Promise<void> {
       for (const { id, project_id, ...use } of rows) {

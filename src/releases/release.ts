@@ -18,8 +18,8 @@ export interface ReleasedService extends Service {
   rules?: Rules;
   /** The volume of each folder that `volume` names. */
   mounts?: { id: string; path: string }[];
-  /** Set if it runs an image that was not built from the source. */
-  readyMade?: boolean;
+  /** Set if it shares no files with the other services of its folder. */
+  hasOwnFiles?: boolean;
   /** Set if that image was named by a tag, which may have moved since. */
   followsTag?: boolean;
 }

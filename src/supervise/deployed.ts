@@ -18,7 +18,7 @@ export interface Deployed {
 /** What the runtime is given to start a service, or to run a command in it. */
 export function specOf(deployed: Deployed, released: ReleasedService, name: string): InstanceSpec {
   const { projectId, slug, trust, env, release } = deployed;
-  const { artifact, mounts, readyMade, followsTag, site, ...service } = released;
+  const { artifact, mounts, hasOwnFiles, followsTag, site, ...service } = released;
   const peers = release.services
     .filter(({ type, hosts }) => type === 'private' || (hosts && release.services.length > 1))
     .map(({ name, port }) => ({ name, port }));

@@ -16,7 +16,7 @@ const SCRATCH = /^\/(tmp|run|var\/(tmp|run|log|cache))(\/|$)/;
 export function volumesFor(rows: VolumeRow[], { service, owners }: Tenant): VolumeRow[] {
   const owner = ownerOf(service);
   const ofFolders = owners.filter((each) => each.owner.startsWith('folder '));
-  const isOnlyFolder = !service.readyMade && ofFolders.every((each) => each.owner === owner);
+  const isOnlyFolder = !service.hasOwnFiles && ofFolders.every((each) => each.owner === owner);
   const inherits = (row: VolumeRow) =>
     !owners.some((each) => each.owner === row.owner) &&
     (row.service === service.name || (isOnlyFolder && row.owner.startsWith('folder ')));
