@@ -73,9 +73,11 @@ export function services(settings) {
     for (const code of [
       ask('process.env.CACHE_PORT, process.env.CACHE_HOST'),
       get(`'http://cache:6379'`),
-      get('process.env.CACHE_URL'),
+      get(`process.env.CACHE_URL.replace('redis:', 'http:')`),
     ])
       expect(await evaluate(web, code)).toBe('mine');
+    // The scheme follows from the port.
+    expect(await evaluate(web, 'process.env.CACHE_URL')).toMatch(/^redis:\/\//);
     await expect.poll(() => evaluate(theirWeb, ask())).toBe('theirs');
     expect(await evaluate(theirWeb, 'process.env.CACHE_URL')).toBe('its own');
     expect(await evaluate(stranger, `Object.keys(process.env).filter((name) => /^CACHE/.test(name))`)).toEqual([]);
@@ -94,7 +96,9 @@ export function services(settings) {
     // The variables alone are enough, as they must be for other languages.
     await running.run(
       rig.specOf(built, {}, mine),
-      shell(`unset PRIVATE_SERVICES; node -e 'fetch(process.env.CACHE_URL).then((r) => r.text()).then(console.log)'`),
+      shell(
+        `unset PRIVATE_SERVICES; node -e 'fetch(process.env.CACHE_URL.replace("redis:", "http:")).then((r) => r.text()).then(console.log)'`,
+      ),
     );
     expect(rig.log).toBe('restarted\nrestarted\n');
   });
