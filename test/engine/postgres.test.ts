@@ -54,6 +54,7 @@ describe.skipIf(!BASE || !version)('databases in containers', () => {
         message: expect.stringContaining('2 rows'),
       });
       const [id] = await cluster();
+      const serversHost = settings === SWARM ? host : '127.0.0.1';
       const { stdout: archive } = await execa(
         'docker',
         [
@@ -61,7 +62,7 @@ describe.skipIf(!BASE || !version)('databases in containers', () => {
           id,
           'pg_dump',
           '--format=custom',
-          (await ask(url, { env: 'DATABASE_URL' })).replace(host, '127.0.0.1'),
+          (await ask(url, { env: 'DATABASE_URL' })).replace(host, serversHost),
         ],
         { encoding: 'buffer', stripFinalNewline: false },
       );
