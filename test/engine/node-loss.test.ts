@@ -15,11 +15,13 @@ test('an app on two nodes is republished with no lost request, and comes back af
   await docker('node', 'update', '--availability', 'pause', manager);
   const { url } = await server.deploy('shop', nodeApp('moving'));
   await docker('node', 'update', '--availability', 'active', manager);
-  expect(await docker('ps', '-q', '--filter', 'name=shiponce_shop', ...server.filter)).toEqual([]);
+  const onManager = () => docker('ps', '-q', '--filter', 'name=shiponce_shop', ...server.filter);
+  // The replaced replicas drain after the publish has ended.
+  await expect.poll(onManager, { interval: 250 }).toEqual([]);
   const before = JSON.parse((await visit(url)).text);
 
   process.kill(Number(process.env.WORKER_PID));
   const boot = async () => JSON.parse((await visit(url, '/', { headersTimeout: 2000 })).text).boot !== before.boot;
   await expect.poll(boot, { interval: 500, timeout: 180_000 }).toBe(true);
-  expect(await docker('ps', '-q', '--filter', 'name=shiponce_shop', ...server.filter)).toHaveLength(1);
+  expect(await onManager()).toHaveLength(1);
 });
