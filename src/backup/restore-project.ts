@@ -5,18 +5,18 @@ import { text } from 'node:stream/consumers';
 import { admit } from '../claim/admit.js';
 import type { Publishing } from '../claim/publishing.js';
 import type { Config } from '../config/config.js';
-import { appUrl } from '../config/public-url.js';
 import type { Deployment } from '../contract/deployments.js';
 import { PREVIEW_MARK, projectNameSchema } from '../contract/names.js';
 import { holdingData } from '../data/snapshots/hold.js';
 import type { Database } from '../database/database.js';
 import { PRESENT_SCHEMA, schemaOf } from '../database/migrate.js';
 import { ADMIN_ACCOUNT } from '../database/tables/accounts.js';
+import { publishingSettings } from '../deploy/publishing-settings.js';
 import { messageOf, ShiponceError } from '../errors/error.js';
 import { readAccount } from '../identity/records.js';
 import { lockOrCreate } from '../projects/create.js';
 import { readDeployment } from '../projects/deployment-views.js';
-import { isSlugAvailable, RESERVED_SLUGS, reserveFreeSlug } from '../projects/slugs.js';
+import { isSlugAvailable, reserveFreeSlug } from '../projects/slugs.js';
 import { Keyring } from '../secrets/keyring.js';
 import { createSources } from '../sources/create-sources.js';
 import { checkout } from '../sources/directories.js';
@@ -114,11 +114,7 @@ async function bringBack(config: Config, subject: Subject, file: string, scratch
   const publishing: Publishing = {
     database,
     keyring,
-    heartbeatMs: config.heartbeatSeconds * 1000,
-    leaseMs: config.leaseSeconds * 1000,
-    slugHoldMs: config.slugHoldSeconds * 1000,
-    reservedSlugs: new Set(RESERVED_SLUGS),
-    urlOf: (slug, isPreview) => appUrl(config, slug, isPreview),
+    ...publishingSettings(config),
   };
   const ownSlug = old.slug && (await isSlugAvailable(publishing, ref, old.slug)) ? old.slug : undefined;
   const ask = () =>

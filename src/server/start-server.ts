@@ -4,12 +4,11 @@ import type { Publishing } from '../claim/publishing.js';
 import type { Config } from '../config/config.js';
 import { type LocalLogin, localLoginPath } from '../config/local-login.js';
 import { ownAddress } from '../config/loopback.js';
-import { appUrl } from '../config/public-url.js';
 import type { KeeperDeps } from '../data/postgres/keeper.js';
 import { lockInstance } from '../database/instance-lock.js';
+import { publishingSettings } from '../deploy/publishing-settings.js';
 import { createAccounts } from '../identity/accounts.js';
 import { enqueueNotifications } from '../notifications/outbox.js';
-import { RESERVED_SLUGS } from '../projects/slugs.js';
 import { isHealthy } from '../releases/condition.js';
 import { chooseRuntime, type RuntimeChoice } from '../runtimes/choose.js';
 import { openBlobStore } from '../sources/blob-store.js';
@@ -55,11 +54,7 @@ async function startRoles(config: Config, logger: Logger, parts: Parts): Promise
   const publishing: Publishing = {
     database,
     keyring,
-    heartbeatMs: config.heartbeatSeconds * 1000,
-    leaseMs: config.leaseSeconds * 1000,
-    slugHoldMs: config.slugHoldSeconds * 1000,
-    reservedSlugs: new Set([...RESERVED_SLUGS, ...apiSlug(config)]),
-    urlOf: (slug, isPreview) => appUrl(config, slug, isPreview),
+    ...publishingSettings(config),
     limitsOf: accounts.limitsOf,
     isHealthy,
     onFinal: enqueueNotifications(base),
@@ -114,10 +109,6 @@ async function startRuntime(deps: RuntimeChoice & Omit<KeeperDeps, 'runtime'>, p
   const databases = createAppDatabases({ ...deps, runtime });
   parts.add({ stop: () => databases.close() });
   return { runtime: withDatabases(withServiceEnv(runtime, deps.keyring), databases), databases };
-}
-
-function apiSlug({ apiDomain, domain }: Config): string[] {
-  return apiDomain?.endsWith(`.${domain}`) ? [apiDomain.slice(0, -domain.length - 1)] : [];
 }
 
 async function saveLocalLogin({ apiHost, apiPort, dataDir, instance }: Config, token: string): Promise<LocalLogin> {

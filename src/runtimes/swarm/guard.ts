@@ -2,11 +2,12 @@ import { isIPv4 } from 'node:net';
 import type { Trust } from '../../contract/release.js';
 import { ShiponceError } from '../../errors/error.js';
 import { type Engine, ignoring } from '../docker/engine.js';
-import { applyCommand, FIREWALL_CAPABILITIES, HOST_FILES } from '../docker/firewall-rules.js';
+import { applyCommand } from '../docker/firewall-rules.js';
 import { INSTANCE_PREFIXES, ours } from '../docker/names.js';
 import { RULES_REFRESH_MS } from '../docker/networking.js';
 import { recent } from '../docker/recent.js';
 import { addressOf, exitOf, isDown, listNodes, listServices, type SwarmNode, takesTasks } from './cluster.js';
+import { firewallTask } from './firewall-task.js';
 import { runOnNodes } from './jobs.js';
 import { nodeRules } from './node-rules.js';
 import type { Registry } from './registry.js';
@@ -57,15 +58,7 @@ export function createGuard(engine: Engine, registry: Registry) {
   }
 
   async function apply(Command: string[]): Promise<void> {
-    const ContainerSpec = {
-      Image: await registry.toolImage(),
-      Command,
-      User: '0:0',
-      Mounts: [HOST_FILES],
-      CapabilityAdd: FIREWALL_CAPABILITIES.map((name) => `CAP_${name}`),
-      Privileges: { SELinuxContext: { Disable: true } },
-    };
-    const template = { ContainerSpec, Networks: [{ Target: 'host' }] };
+    const template = await firewallTask(registry, Command);
     await runOnNodes(engine, { template }, async (outcomes) => {
       const faults: string[] = [];
       for (const { node, task, output } of outcomes) {

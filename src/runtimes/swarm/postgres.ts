@@ -1,9 +1,9 @@
 import { isIPv4 } from 'node:net';
 import type { Engine } from '../docker/engine.js';
-import { FIREWALL_CAPABILITIES, HOST_FILES } from '../docker/firewall-rules.js';
 import { createContainerPostgres } from '../docker/postgres.js';
 import type { PostgresHost } from '../postgres-host.js';
 import { addressOf, isDown, listNodes } from './cluster.js';
+import { firewallTask } from './firewall-task.js';
 import { bridgeOf, type Guard } from './guard.js';
 import { runOnNodes } from './jobs.js';
 import type { Registry } from './registry.js';
@@ -19,15 +19,7 @@ export function createSwarmPostgres(engine: Engine, guard: Guard, registry: Regi
       };
     },
     async apply(Command) {
-      const ContainerSpec = {
-        Image: await registry.toolImage(),
-        Command,
-        User: '0:0',
-        Mounts: [HOST_FILES],
-        CapabilityAdd: FIREWALL_CAPABILITIES.map((name) => `CAP_${name}`),
-        Privileges: { SELinuxContext: { Disable: true } },
-      };
-      await runOnNodes(engine, { template: { ContainerSpec, Networks: [{ Target: 'host' }] } }, async (outcomes) => {
+      await runOnNodes(engine, { template: await firewallTask(registry, Command) }, async (outcomes) => {
         const failed = outcomes.find(({ task }) => task.Status.State !== 'complete');
         if (failed) throw new Error(`${failed.node.Description.Hostname}: ${await failed.output()}`);
       });
